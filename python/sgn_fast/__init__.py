@@ -1,0 +1,1 @@
+"""Local vertex colouring, fast."""
