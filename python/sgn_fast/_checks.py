@@ -1,0 +1,93 @@
+"""Rules for single arguments and for arrays of ids."""
+
+import numbers
+import operator
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_DELTA = 255
+
+Mode: TypeAlias = Literal["bfs", "dfs"]
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool | np.bool_) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} is {value!r}, but must be an integer from {least} to {most}")
+    number = operator.index(value)
+    if not least <= number <= most:
+        raise ValueError(f"{name} is {number}, but must be from {least} to {most}")
+    return number
+
+
+def check_delta(delta: int) -> int:
+    return whole_number("delta", delta, 1, MAX_DELTA)
+
+
+def check_mode(mode: str) -> Mode:
+    """The mode of a search that yields η."""
+    if mode == "edge":
+        raise ValueError(
+            'mode "edge" gives colours only: it runs a whole 1-WL for each edge and defines no η. '
+            'Use it with colour, vertex_hash or graph_hash, or pass "bfs" or "dfs" here'
+        )
+    if mode not in ("bfs", "dfs"):
+        raise ValueError(f'mode is {mode!r}, but must be "bfs" or "dfs"')
+    return "bfs" if mode == "bfs" else "dfs"
+
+
+def as_array(name: str, values: Any) -> NDArray[Any]:
+    """An array, a tensor on any device or a nested list as an array, without a copy where possible."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array, but its rows differ in length") from error
+
+
+def as_integers(name: str, values: Any) -> NDArray[np.integer[Any]]:
+    """Like `as_array`, for ids. The result is aligned and in native byte order, with any strides."""
+    array = as_array(name, values)
+    if array.dtype.kind in "iu":
+        if array.dtype.isnative and array.flags.aligned:
+            return array
+        return array.astype(array.dtype.newbyteorder("="))
+    # NumPy makes floats or objects of an empty list and of integers past 64 bits.
+    if array.dtype.kind == "O" or isinstance(values, list | tuple):
+        array = np.asarray(values, dtype=object)
+    elif array.dtype.kind == "f" and (fractional := array[array != np.trunc(array)]).size:
+        raise ValueError(f"{name} holds {fractional[0]}, but ids must be integers")
+    elif array.size:
+        raise TypeError(f"{name} has type {array.dtype}, but ids must be of an integer type")
+    for value in array.flat:
+        if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+            culprit = next((v for v in array.flat if isinstance(v, float) and not v.is_integer()), value)
+            raise TypeError(f"{name} holds {culprit!r}, but ids must be integers")
+        if abs(int(value)) >= 2**63:
+            raise ValueError(f"{name} holds {value}, but ids run from 0 to {2**31 - 2}")
+    return array.astype(np.int64)
+
+
+def as_roots(roots: Any, num_nodes: int) -> NDArray[np.int32] | None:
+    """Ids in the order given, or the vertices that a boolean mask marks."""
+    if roots is None:
+        return None
+    if isinstance(roots, set | frozenset):
+        roots = sorted(roots)
+    array = as_array("roots", roots)
+    if array.ndim != 1:
+        raise ValueError(f"roots has shape {array.shape}, but must be a list of ids or a boolean mask")
+    if array.dtype == np.bool_:
+        if len(array) != num_nodes:
+            raise ValueError(
+                f"the roots mask has {len(array)} entries, but the graph has {num_nodes} vertices"
+            )
+        return np.flatnonzero(array).astype(np.int32)
+    ids = as_integers("roots", array if array.dtype.kind in "iu" else roots)
+    if (strays := ids[(ids < 0) | (ids >= num_nodes)]).size:
+        raise ValueError(
+            f"roots holds {strays[0]}, but ids must be at least 0 and below num_nodes={num_nodes}"
+        )
+    return ids.astype(np.int32)

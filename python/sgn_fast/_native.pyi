@@ -1,0 +1,59 @@
+from collections.abc import Callable
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Ids: TypeAlias = NDArray[np.int32]
+_Longs: TypeAlias = NDArray[np.int64]
+
+VERSION: str
+MAX_NODES: int
+MIN_BYTES_PER_ROOT: int
+
+@final
+class Job:
+    def __new__(
+        cls,
+        threads: int | None,
+        max_memory: int | None,
+        report: Callable[[str, int, int], object] | None,
+        ways_out: str,
+    ) -> Job: ...
+    def ensure_memory(self, nbytes: int) -> None: ...
+    def count_as_used(self, nbytes: int) -> None: ...
+    @property
+    def threads(self) -> int: ...
+
+@final
+class Graph:
+    @staticmethod
+    def from_edges(
+        edge_index: NDArray[np.integer[Any]], num_nodes: int | None, bytes_per_node: int, job: Job
+    ) -> Graph: ...
+    @staticmethod
+    def from_csr(ptr: _Longs, neighbours: _Ids, job: Job) -> Graph: ...
+    @property
+    def num_nodes(self) -> int: ...
+    @property
+    def num_edges(self) -> int: ...
+    @property
+    def ptr(self) -> _Longs: ...
+    @property
+    def neighbours(self) -> _Ids: ...
+    def __eq__(self, other: object, /) -> bool: ...
+
+def search(
+    graph: Graph,
+    delta: int,
+    mode: str,
+    roots: _Ids | None,
+    job: Job,
+    skip: int = 0,
+    max_bytes: int | None = None,
+) -> tuple[_Ids, _Longs, _Ids, NDArray[np.int16], _Ids, _Longs, _Ids]: ...
+def estimate(graph: Graph, delta: int, mode: str, roots: _Ids | None, job: Job) -> tuple[int, int, float]: ...
+def eta(search: object, root_index: int, vertex: int) -> _Ids | None: ...
+def eta_csr(search: object, job: Job) -> tuple[_Longs, _Longs]: ...
+def cut_vertices(search: object, job: Job) -> _Ids: ...
+def cut_edges(search: object, job: Job) -> _Ids: ...

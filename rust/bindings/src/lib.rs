@@ -1,0 +1,26 @@
+//! `sgn_fast._native`: arrays in and out, exceptions and signals. The Python layer has applied the input
+//! rules; the core crate does the work.
+
+mod arrays;
+mod graph;
+mod job;
+mod search;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::graph::PyGraph;
+    #[pymodule_export]
+    use super::job::PyJob;
+    #[pymodule_export]
+    use super::search::{cut_edges, cut_vertices, estimate, eta, eta_csr, search};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const MAX_NODES: usize = sgn_fast::MAX_NODES;
+    #[pymodule_export]
+    const MIN_BYTES_PER_ROOT: usize = sgn_fast::Search::MIN_BYTES_PER_ROOT;
+}

@@ -1,0 +1,55 @@
+//! Everything that can go wrong, each with the value and the rule that it breaks.
+
+use std::fmt;
+
+use crate::{MAX_NODES, Mode};
+
+/// The result of any fallible call in this crate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call gave no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("edge {edge} has vertex id {id}, but ids run from 0 to {}", MAX_NODES - 1)]
+    IdOutOfRange { edge: usize, id: i128 },
+    #[error("edge {edge} has vertex id {id}, but ids must be below num_nodes={num_nodes}")]
+    IdPastNumNodes { edge: usize, id: i128, num_nodes: usize },
+    #[error("num_nodes is {0}, but a graph has at most {MAX_NODES} vertices")]
+    TooManyNodes(usize),
+    #[error("root {root} is no vertex: ids must be below num_nodes={num_nodes}")]
+    RootOutOfRange { root: u32, num_nodes: usize },
+    #[error("delta is 0, but it runs from 1 to 255")]
+    ZeroDelta,
+    #[error("the edges changed while they were being read")]
+    EdgesChanged,
+    #[error("{what} needs mode \"{needed}\"")]
+    WrongMode { what: &'static str, needed: Mode },
+    #[error("the arrays are inconsistent: {0}")]
+    Inconsistent(&'static str),
+    #[error("this needs about {}, and the memory limit is {}", Bytes(*needed), Bytes(*limit))]
+    OutOfMemory { needed: usize, limit: usize },
+    #[error("the system refused to allocate {}", Bytes(*.0))]
+    AllocationRefused(usize),
+    #[error(
+        "vertex ids up to {} make a graph of {num_nodes} vertices, which needs about {}, \
+         and the memory limit is {}",
+        num_nodes.saturating_sub(1), Bytes(*needed), Bytes(*limit)
+    )]
+    NodesDoNotFit { num_nodes: usize, needed: usize, limit: usize },
+    #[error("stopped by the job's observer")]
+    Interrupted,
+}
+
+struct Bytes(usize);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+        match units.iter().find(|(size, _)| self.0 as f64 >= *size) {
+            Some((size, unit)) => write!(f, "{:.1} {unit}", self.0 as f64 / size),
+            None => write!(f, "{} bytes", self.0),
+        }
+    }
+}

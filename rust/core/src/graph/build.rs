@@ -1,0 +1,162 @@
+//! Turns an edge list into sorted rows. Each thread owns a range of vertices, so nothing is shared.
+
+use std::ops::Range;
+
+use super::edges::Reader;
+use super::survey::SortCheck;
+use super::{Graph, ROW_PADDING};
+use crate::schedule::{even_ranges, map_parts, part_count, split_by_lengths};
+use crate::{Buffer, Error, Job, Result};
+
+const STAGE: &str = "building the graph";
+
+/// For input that is sorted and symmetric, as PyG's is: its targets already are the rows.
+pub(super) fn copy_rows(reader: Reader, num_nodes: usize) -> Result<Graph> {
+    let (job, count) = (reader.job, reader.edges.count());
+    let mut offsets = Buffer::<u64>::zeroed(num_nodes + 1, job)?;
+    let mut neighbours = Buffer::zeroed(count + ROW_PADDING, job)?;
+    let owned = even_ranges(num_nodes, part_count(job, count));
+    let mut start = 0;
+    let edge_ranges: Vec<_> = (owned.clone())
+        .map(|vertices| {
+            let end = first_edge_from(reader, vertices.end, start..count);
+            std::mem::replace(&mut start, end)..end
+        })
+        .collect();
+    let ends = split_by_lengths(&mut offsets[1..], owned.clone().map(|vertices| vertices.len()));
+    let rows = split_by_lengths(&mut neighbours, edge_ranges.iter().map(Range::len));
+    let parts = owned.zip(edge_ranges.iter().cloned()).zip(ends.zip(rows));
+    map_parts(job, STAGE, parts, |((vertices, edges), (ends, rows))| {
+        let mut order = SortCheck::default();
+        reader.blocks(edges.clone(), |start, sources, targets| {
+            order.add(sources, targets);
+            rows[start - edges.start..][..targets.len()].copy_from_slice(targets);
+            for (end, &source) in (start as u64 + 1..).zip(sources) {
+                *ends.get_mut((source as usize).wrapping_sub(vertices.start)).ok_or_else(changed)? = end;
+            }
+            if order.failed { Err(Error::EdgesChanged) } else { Ok(()) }
+        })?;
+        let mut reached = edges.start as u64;
+        for end in ends {
+            reached = reached.max(*end);
+            *end = reached;
+        }
+        Ok(())
+    })?;
+    if start == count { Ok(Graph { offsets, neighbours }) } else { Err(Error::EdgesChanged) }
+}
+
+#[cold]
+fn changed() -> Error {
+    Error::EdgesChanged
+}
+
+fn first_edge_from(reader: Reader, vertex: usize, mut within: Range<usize>) -> usize {
+    while !within.is_empty() {
+        let middle = within.start.midpoint(within.end);
+        if reader.edges.ends(middle)[0] < vertex as i128 {
+            within.start = middle + 1;
+        } else {
+            within.end = middle;
+        }
+    }
+    within.start
+}
+
+/// For any input: a counting sort. `mirror` adds each edge backwards too.
+pub(super) fn sort_rows(reader: Reader, num_nodes: usize, mirror: bool) -> Result<Graph> {
+    let job = reader.job;
+    // Every part reads the whole list, so parts beyond the threads, or beyond 8, only add reading.
+    let parts = match part_count(job, reader.edges.count()) {
+        1 => 1,
+        parts => parts.min(job.thread_count()).min(8),
+    };
+    let owned = even_ranges(num_nodes, parts);
+    let lengths = owned.clone().map(|vertices| vertices.len());
+    let mut offsets = Buffer::<u64>::zeroed(num_nodes + 1, job)?;
+
+    let counting = owned.clone().zip(split_by_lengths(&mut offsets[1..], lengths.clone()));
+    let totals = map_parts(job, STAGE, counting, |(vertices, starts)| {
+        visit_arcs(reader, vertices, mirror, |row, _| starts[row] += 1)?;
+        Ok(starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total)) as usize)
+    })?;
+
+    let mut neighbours = Buffer::zeroed(totals.iter().sum::<usize>() + ROW_PADDING, job)?;
+    let rows = split_by_lengths(&mut neighbours, totals.iter().copied());
+    let filling = owned.zip(split_by_lengths(&mut offsets[1..], lengths.clone()).zip(rows));
+    let kept = map_parts(job, STAGE, filling, |(vertices, (cursors, rows))| {
+        visit_arcs(reader, vertices.clone(), mirror, |row, target| {
+            if let Some(slot) = rows.get_mut(cursors[row] as usize) {
+                *slot = target;
+            }
+            cursors[row] += 1;
+        })?;
+        tidy(vertices.start, cursors, rows, job)
+    })?;
+
+    let (mut from, mut to) = (0, 0);
+    for (ends, (total, kept)) in
+        split_by_lengths(&mut offsets[1..], lengths).zip(totals.into_iter().zip(kept))
+    {
+        if from != to {
+            neighbours.copy_within(from..from + kept, to);
+        }
+        ends.iter_mut().for_each(|end| *end += to as u64);
+        (from, to) = (from + total, to + kept);
+    }
+    neighbours.truncate(to + ROW_PADDING);
+    Ok(Graph { offsets, neighbours })
+}
+
+/// Calls `visit(source - owned.start, target)` for each arc that leaves an owned vertex.
+fn visit_arcs(
+    reader: Reader,
+    owned: Range<usize>,
+    mirror: bool,
+    mut visit: impl FnMut(usize, u32),
+) -> Result<()> {
+    let (first, count) = (owned.start as u32, owned.len() as u32);
+    let mut ours = [(0, 0); 256];
+    let mut sift = |sources: &[u32], targets: &[u32]| {
+        for (sources, targets) in sources.chunks(ours.len()).zip(targets.chunks(ours.len())) {
+            // Ownership is a coin toss on shuffled input, so it is decided without a branch.
+            let mut len = 0;
+            for (&source, &target) in sources.iter().zip(targets) {
+                let row = source.wrapping_sub(first);
+                ours[len % 256] = (row, target);
+                len += usize::from(row < count);
+            }
+            ours[..len].iter().for_each(|&(row, target)| visit(row as usize, target));
+        }
+    };
+    let read = reader.blocks(0..reader.edges.count(), |_, sources, targets| {
+        sift(sources, targets);
+        if mirror {
+            sift(targets, sources);
+        }
+        Ok(())
+    });
+    read.map(drop)
+}
+
+/// Sorts each row, drops loops and repeats, and closes the gaps. Returns how many arcs are left.
+fn tidy(first_vertex: usize, ends: &mut [u64], rows: &mut [u32], job: &Job) -> Result<usize> {
+    let (mut start, mut kept) = (0, 0);
+    for (vertex, end) in (first_vertex as u32..).zip(ends) {
+        let row = start..*end as usize;
+        rows.get_mut(row.clone()).ok_or_else(changed)?.sort_unstable();
+        if row.start >> 20 != row.end >> 20 {
+            job.poll()?;
+        }
+        let mut previous = u32::MAX;
+        start = row.end;
+        for at in row {
+            let target = rows[at];
+            rows[kept] = target;
+            kept += usize::from((target != previous) & (target != vertex));
+            previous = target;
+        }
+        *end = kept as u64;
+    }
+    Ok(kept)
+}

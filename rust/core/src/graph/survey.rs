@@ -1,0 +1,74 @@
+//! One pass over an edge list that checks its ids and finds which shortcuts it allows.
+
+use std::hash::{BuildHasher, RandomState};
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::edges::Reader;
+use crate::Result;
+use crate::schedule::{even_ranges, map_parts, part_count};
+
+pub(super) struct Survey {
+    /// The largest id plus one.
+    pub id_bound: usize,
+    /// Sorted by source and then target, without loops or repeats.
+    pub sorted: bool,
+    /// Every edge is listed as often backwards as forwards.
+    pub symmetric: bool,
+}
+
+/// Follows a stream of edges and tells whether it is sorted, without loops or repeats.
+#[derive(Default)]
+pub(super) struct SortCheck {
+    last: (u32, u32),
+    pub failed: bool,
+}
+
+impl SortCheck {
+    pub fn add(&mut self, sources: &[u32], targets: &[u32]) {
+        let len = sources.len();
+        let (earlier, later) = (sources.iter().zip(targets), sources[1..].iter().zip(&targets[1..]));
+        self.failed |= self.last >= (sources[0], targets[0]) || sources[0] == targets[0];
+        self.failed |= earlier
+            .zip(later)
+            .fold(false, |failed, ((a, b), (c, d))| failed | (a > c) | ((a == c) & (b >= d)) | (c == d));
+        self.last = (sources[len - 1], targets[len - 1]);
+    }
+}
+
+impl Survey {
+    pub fn of(reader: Reader) -> Result<Self> {
+        // Symmetry is judged by a signed sum of edge hashes. The seed is fresh, so no input can be made to
+        // pass by design, and one passes by chance about once in 2^64 calls.
+        let seed = RandomState::new().hash_one(());
+        let count = reader.edges.count();
+        let ranges = even_ranges(count, part_count(reader.job, count));
+        let parts = map_parts(reader.job, "reading edges", ranges, |range| {
+            let (mut order, mut balance) = (SortCheck::default(), 0u64);
+            if let Some(previous) = range.start.checked_sub(1) {
+                order.last = reader.edges.ends(previous).map(|id| id as u32).into();
+            }
+            let id_bound = reader.blocks(range, |_, sources, targets| {
+                order.add(sources, targets);
+                balance = balance.wrapping_add(signed_hash_sum(sources, targets, seed));
+                Ok(())
+            });
+            // Kept as a value, so that the first bad edge is reported whichever thread finds one first.
+            Ok(id_bound.map(|id_bound| (id_bound, order.failed, balance)))
+        })?;
+        let (mut id_bound, mut sorted, mut balance) = (0, true, 0u64);
+        for part in parts {
+            let part = part?;
+            (id_bound, sorted, balance) =
+                (id_bound.max(part.0), sorted && !part.1, balance.wrapping_add(part.2));
+        }
+        Ok(Self { id_bound, sorted, symmetric: balance == 0 })
+    }
+}
+
+fn signed_hash_sum(sources: &[u32], targets: &[u32], seed: u64) -> u64 {
+    sources.iter().zip(targets).fold(0, |sum, (&a, &b)| {
+        let hash = xxh3_64_with_seed(&(u64::from(a.min(b)) << 32 | u64::from(a.max(b))).to_le_bytes(), seed);
+        sum.wrapping_add(hash.wrapping_mul((i64::from(a < b) - i64::from(a > b)) as u64))
+    })
+}

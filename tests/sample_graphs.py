@@ -1,0 +1,54 @@
+"""Graphs and helpers that many tests share."""
+
+import subprocess
+import sys
+import textwrap
+
+import networkx as nx
+import numpy as np
+from hypothesis import strategies as st
+
+from sgn_fast._result import ARRAY_NAMES
+
+MODES = ["bfs", "dfs"]
+
+
+def poster_graph():
+    graph = nx.complete_graph(4)
+    graph.add_edges_from([(3, 4), (4, 5), (5, 6), (6, 7), (7, 8), (8, 6)])
+    return graph
+
+
+def edges_of(graph):
+    return np.array(list(graph.edges), dtype=np.int64).reshape(-1, 2).T
+
+
+def random_edges(num_nodes, num_edges, seed=0):
+    return np.random.default_rng(seed).integers(num_nodes, size=(2, num_edges))
+
+
+def star_edges(leaves):
+    return np.stack([np.zeros(leaves, np.int64), np.arange(1, leaves + 1)])
+
+
+def path_edges(num_nodes):
+    return np.stack([np.arange(num_nodes - 1), np.arange(1, num_nodes)])
+
+
+def as_bytes(search):
+    return [getattr(search, name).tobytes() for name in ARRAY_NAMES]
+
+
+@st.composite
+def graphs(draw, max_nodes=14):
+    num_nodes = draw(st.integers(1, max_nodes))
+    num_edges = draw(st.integers(0, 3 * num_nodes))
+    return nx.gnm_random_graph(num_nodes, num_edges, seed=draw(st.integers(0, 2**32)))
+
+
+def run_python(code):
+    """What a fresh interpreter prints. It must end cleanly."""
+    code = "import numpy as np, sgn_fast\n" + textwrap.dedent(code)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
