@@ -1,0 +1,204 @@
+"""Reads the two id columns of a text file, a block of lines at a time on all cores.
+
+Arrow's CSV reader takes each block that is a regular table of ordinary ids. Any other block is read row
+by row, which is where the rules for untidy rows live and where faults get their line numbers.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from .layout import Layout, short_row
+from .named_graph import LineError, shown
+from .rows import BLANKS, COMMENT_MARKS, SPREADSHEET_ERROR, Row, is_number, split_rows
+
+BLOCK_CHARS = 1 << 20
+LONGEST_LINE = 1 << 20
+
+_NEEDS_CARE = r'^$|^[#%{\pZ]|\pZ$|\pZ[#%]|["\p{Cc}\x{feff}]|[^\PZ ]'
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+@dataclass
+class Block:
+    """The edges of some consecutive lines.
+
+    Attributes:
+        ids: each edge's first id, then each edge's second: int64 if all are plain integers, else text.
+        lines: the line of each edge.
+        comments: the comments that have the shape of an edge.
+    """
+
+    ids: Any
+    lines: Sequence[int] | NDArray[np.int64]
+    comments: list[Row] = field(default_factory=list)
+
+
+def read_lines(stream: TextIO) -> str:
+    """The next block of whole lines; empty at the end of the file."""
+    text = stream.read(BLOCK_CHARS)
+    rest = stream.readline(LONGEST_LINE)
+    if len(rest) == LONGEST_LINE:
+        raise ValueError(f"a line is over {LONGEST_LINE:,} characters long, so this is no edge list")
+    pieces = [text, rest]
+    # Never end inside a quoted cell that spans lines. A stray quote costs one more block.
+    quotes = text.count('"') + rest.count('"') if '"' in text or '"' in rest else 0
+    room = LONGEST_LINE
+    while quotes % 2 and room > 0 and (line := stream.readline()):
+        pieces.append(line)
+        quotes += line.count('"')
+        room -= len(line)
+    return "".join(pieces)
+
+
+def read_blocks(top: str, stream: TextIO, layout: Layout) -> list[Block]:
+    """The edges of a file whose first lines, `top`, have already been taken from `stream`."""
+    blocks = []
+    pending: deque[Future[Block]] = deque()
+    threads = pa.cpu_count()
+    with ThreadPoolExecutor(threads) as pool:
+        for data, lines in _numbered(top, stream, layout.start):
+            pending.append(pool.submit(_read_block, data, lines, layout))
+            if len(pending) > 2 * threads:
+                blocks.append(pending.popleft().result())
+        return blocks + [block.result() for block in pending]
+
+
+def _numbered(top: str, stream: TextIO, start: int) -> Iterator[tuple[bytes, range]]:
+    above = top.split("\n", start - 1)
+    text = (above[-1] if len(above) == start else "") or read_lines(stream)
+    while text:
+        data = text.encode(errors="surrogateescape")
+        count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + (text[-1] != "\n")
+        yield data, range(start, start + count)
+        start += count
+        text = read_lines(stream)
+
+
+def _read_block(data: bytes, lines: range, layout: Layout) -> Block:
+    ids = _read_table(data, len(lines), layout)
+    if ids is None and layout.separator == BLANKS and b'"' not in data:
+        ids = _read_table(_single_spaced(data), len(lines), layout)
+    if ids is None:
+        return _read_rows(data.decode(errors="surrogateescape"), lines.start, layout)
+    return Block(ids, lines)
+
+
+def _single_spaced(data: bytes) -> bytes:
+    """Drops the blanks that line up columns."""
+    chars = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
+    keep = chars != ord(" ")
+    keep[1:] |= keep[:-1] & (chars[:-1] != ord("\n"))
+    return bytes(chars[keep].data)
+
+
+def _read_table(data: bytes, num_lines: int, layout: Layout) -> Any:
+    """The ids of a regular block, or None if some row needs a closer look."""
+    if b'"' in data and data.count(b'"') % 2:
+        return None
+    # Comments and empty cells show up among the ids only if no other column comes before those.
+    hidden = (b"#", b"%", b"  ", b"\n ") if layout.separator == BLANKS else (b"#", b"%")
+    if max(layout.columns) > 1 and any(mark in b"\n" + data for mark in hidden):
+        return None
+    if layout.separator == BLANKS and b"\t" in data:
+        return None
+    wanted = [f"f{column}" for column in layout.columns]
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, autogenerate_column_names=True),
+            csv.ParseOptions(delimiter=layout.separator),
+            csv.ConvertOptions(column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted),
+        )
+    except (pa.ArrowInvalid, pa.ArrowKeyError):
+        return None
+    if table.num_rows != num_lines:
+        return None
+    text = pa.concat_arrays(table.column(0).chunks + table.column(1).chunks)
+    if layout.separator != BLANKS and b" " in data:
+        text = pc.ascii_trim(text, " ")
+    if (numbers := _plain_integers(text)) is not None:
+        return numbers
+    cells = data.partition(b"\n")[0].rstrip(b" ").count(layout.separator.encode()) + 1
+    if cells != layout.width or pc.any(pc.match_substring_regex(text, _NEEDS_CARE)).as_py():
+        return None
+    return text
+
+
+def _plain_integers(text: Any) -> NDArray[np.int64] | None:
+    """The ids as numbers, if nothing is lost by that: Arrow alone would also take "007" and "0x7"."""
+    try:
+        numbers: NDArray[np.int64] = pc.cast(text, pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    if not len(text):
+        return numbers
+    _, offsets, chars = text.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(text) + 1)
+    # Whatever Arrow took that is not plain starts with a zero or a sign, and few plain ids do.
+    odd = np.flatnonzero(np.frombuffer(chars, np.uint8).take(starts[:-1]) <= ord("0"))
+    return numbers if pc.cast(pa.array(numbers[odd]), pa.string()).equals(text.take(odd)) else None
+
+
+def _read_rows(text: str, first_line: int, layout: Layout) -> Block:
+    sources, targets, lines, comments = [], [], [], []
+    cut_off = 0 if text.endswith("\n") else first_line + text.count("\n")
+    for row in split_rows(text, layout.separator, first_line):
+        if row.comment:
+            if could_be_name(row, layout):
+                comments.append(row)
+            continue
+        source, target = _row_ids(row, layout)
+        if row.line == cut_off and len(row.cells) < layout.width and layout.regular:
+            raise LineError(row.line, f"the file ends in the middle of a row, at {shown(row.text)}")
+        sources.append(source)
+        targets.append(target)
+        lines.append(row.line)
+    ids = pa.array(sources + targets, pa.string())
+    numbers = _plain_integers(ids)
+    return Block(ids if numbers is None else numbers, np.array(lines, np.int64), comments)
+
+
+def could_be_name(comment: Row, layout: Layout) -> bool:
+    """Whether a comment could also be an edge from a name such as a hashtag."""
+    first = comment.cells[0]
+    return len(comment.cells) == layout.width and len(first.lstrip("#%")) > 0 and not first[1].isspace()
+
+
+def _row_ids(row: Row, layout: Layout) -> tuple[str, str]:
+    cells = row.cells
+    first, second = layout.columns
+    if len(cells) <= max(first, second) or not cells[first] or not cells[second]:
+        raise short_row(row)
+    ids = cells[first], cells[second]
+    if ids[0].removeprefix("-").isdecimal() and ids[1].removeprefix("-").isdecimal():
+        return ids
+    for name in ids:
+        if found := _NOT_TEXT.search(name):
+            if found[0] > "\x7f":
+                raise LineError(row.line, f"{shown(row.text)} is not UTF-8; save the file as UTF-8")
+            raise LineError(row.line, f"the id {shown(name)} holds a control character")
+        if SPREADSHEET_ERROR.fullmatch(name) or name in COMMENT_MARKS:
+            raise short_row(row)
+    if len(cells) > layout.width and not all(map(is_number, ids)):
+        if any(cells[layout.width :]) and not all(map(is_number, filter(None, cells[2:]))):
+            raise LineError(
+                row.line,
+                f"{shown(row.text)} has {len(cells)} cells where most rows have {layout.width}; "
+                "put quotes round a name that holds the separator",
+            )
+    elif len(cells) < layout.width and layout.separator == BLANKS and is_number(ids[1]):
+        # The weight has moved up into the place of a missing id.
+        raise short_row(row)
+    return ids

@@ -1,0 +1,115 @@
+"""Ids to vertex numbers: the ids that occur, sorted as numbers if all are integers and as text otherwise."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from .named_graph import shown
+
+_is_integer = re.compile(r"0|-?[1-9][0-9]{0,999}").fullmatch
+_is_float = re.compile(
+    r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30}(?:[eE][+-]?[0-9]{1,2})?|[eE][+-][0-9]{1,2})"
+).fullmatch
+# From here on a spreadsheet shows, and saves, only a number's first digits.
+_SPREADSHEETS_ROUND = 10**11
+
+
+class IdError(ValueError):
+    """A fault in one id, whose line the caller can find."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(problem)
+        self.name = name
+
+
+def renumber(pieces: list[Any], places: list[NDArray[np.int64]]) -> NDArray[Any]:
+    """Writes the vertex numbers of each piece of ids to its place, and returns the vertices' names."""
+    if not any(map(len, pieces)):
+        return np.empty(0, np.int64)
+    if all(isinstance(piece, np.ndarray) for piece in pieces):
+        low = min(int(piece.min()) for piece in pieces if len(piece))
+        high = max(int(piece.max()) for piece in pieces if len(piece))
+        if high - low < 2 * sum(map(len, pieces)):
+            return _renumber_by_table(pieces, places, low, high - low + 1)
+        encoded = pc.dictionary_encode(pa.chunked_array(pieces))
+        names, ranks = np.unique(encoded.chunks[-1].dictionary.to_numpy(), return_inverse=True)
+    else:
+        encoded = pc.dictionary_encode(pa.chunked_array([as_text(piece) for piece in pieces]))
+        names, ranks = _sort_text(encoded.chunks[-1].dictionary.to_pylist())
+    # Arrow leaves out empty chunks.
+    for chunk, place in zip(encoded.chunks, (place for place in places if place.size), strict=True):
+        place[...] = ranks.take(chunk.indices.to_numpy()).reshape(place.shape)
+    return names
+
+
+def as_text(piece: Any) -> Any:
+    """A piece of ids as the file spelled them."""
+    return pc.cast(pa.array(piece) if isinstance(piece, np.ndarray) else piece, pa.large_string())
+
+
+def _renumber_by_table(
+    pieces: list[NDArray[np.int64]], places: list[NDArray[np.int64]], low: int, span: int
+) -> NDArray[np.int64]:
+    occurs = np.zeros(span, bool)
+
+    def mark(piece: NDArray[np.int64], place: NDArray[np.int64]) -> None:
+        np.subtract(piece.reshape(place.shape), low, out=place)
+        for row in np.atleast_2d(place):
+            occurs[row] = True
+
+    def close_gaps(place: NDArray[np.int64]) -> None:
+        place[...] = ranks.take(place)
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        list(pool.map(mark, pieces, places))
+        names = np.flatnonzero(occurs)
+        if len(names) < span:
+            ranks = np.empty(span, np.int32)
+            ranks[names] = np.arange(len(names))
+            list(pool.map(close_gaps, places))
+    return names.astype(np.int64, copy=False) + low
+
+
+def _sort_text(ids: list[str]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The sorted names, and the place among them of each of the distinct `ids`."""
+    numbers = _whole_numbers(ids)
+    if numbers is not None:
+        fits = min(numbers) >= -(2**63) and max(numbers) < 2**63
+        return np.unique(np.array(numbers, np.int64 if fits else object), return_inverse=True)
+    # An accent may be stored within its letter or after it; the name is the same.
+    text = pa.array([unicodedata.normalize("NFC", name) for name in ids], pa.large_string())
+    ranks = pc.rank(text, tiebreaker="dense").to_numpy().astype(np.int64) - 1
+    names = np.empty(ranks.max() + 1, object)
+    names[ranks] = text.to_numpy(zero_copy_only=False)
+    return names, ranks
+
+
+def _whole_numbers(ids: list[str]) -> list[int] | None:
+    """The ids as integers if all are, also where a program wrote 12 as 12.0 or 1.2e+01."""
+    if not all(_is_integer(name) or _is_float(name) for name in ids):
+        return None
+    values = [int(name) if _is_integer(name) else Decimal(name) for name in ids]
+    if any(value != int(value) for value in values):
+        return None
+    spelling: dict[int, str] = {}
+    for name, value in zip(ids, values, strict=True):
+        if isinstance(value, Decimal):
+            digits_missing = int(value.as_tuple().exponent) > 0
+            if abs(value) >= (_SPREADSHEETS_ROUND if digits_missing else 2**53):
+                raise IdError(name, f"the id {shown(name)} has been rounded; save the ids in full, as text")
+        if (other := spelling.setdefault(int(value), name)) != name:
+            raise IdError(
+                name,
+                f"the ids {shown(other)} and {shown(name)} could be one vertex or two; "
+                "write whole numbers without a point or an exponent",
+            )
+    return list(spelling)

@@ -1,0 +1,109 @@
+"""Fuzzes `read_graph`: python tests/fuzz/fuzz_files.py --seconds 600
+
+A graph written in any accepted style must come back as it was. A damaged file must give a graph or a
+ValueError, and the same graph whether Arrow reads it or the row-by-row rules do.
+"""
+
+import gzip
+import io
+import warnings
+from unittest import mock
+
+import numpy as np
+from fuzzing import damage, main
+from sgn_fast.files import blocks, read_graph
+
+WORDS = ["a", "NA", "007", "7", "null", "Zoë", "猫", "C#", "5%", "x-y", "1.5", "=1+1", "o'k"]
+PIECES = [
+    piece.encode() for piece in [*" \t,;\"'#%\n\r\0-+.0e{}x9\ufeff\u00a0\x1c", " #", "  ", "9" * 19, "\n\n"]
+]
+
+
+def random_edges(rng, separator):
+    kind = rng.choice(["small", "huge", "words"])
+    if kind == "words":
+        pool = WORDS + ["New York", "a, b", 'say "hi"'] * (separator.strip(" ") != "")
+    else:
+        pool = [rng.randrange(30) if kind == "small" else rng.randrange(-(10**20), 10**20) for _ in range(9)]
+    edges = [(rng.choice(pool), rng.choice(pool)) for _ in range(rng.randrange(2, 25))]
+    return [*edges, ("a", "b")] if kind == "words" else edges
+
+
+def edge_list(rng):
+    """A file's bytes, its edges, and what to say of its header."""
+    separator = rng.choice([" ", "  ", "\t", ",", ";", ", "])
+    edges = random_edges(rng, separator)
+    words = isinstance(edges[0][0], str)
+    quote_all, extra = rng.random() < 0.2, rng.choice([[], [], ["1.5"], ["3", "x"]])
+
+    def row(cells):
+        cells = [str(cell) for cell in cells]
+        quoted = [quote_all or "," in cell or '"' in cell for cell in cells]
+        return separator.join(
+            '"' + c.replace('"', '""') + '"' if q else c for c, q in zip(cells, quoted, strict=True)
+        )
+
+    lines = [row([*edge, *extra]) for edge in edges]
+    names = rng.choice([None, ["Source", "Target"], ["x1", "x2"]])
+    if names:
+        lines.insert(0, row(names + ["w", "z"][: len(extra)]))
+    for _ in range(rng.choice([0, 0, 3])):
+        lines.insert(rng.randrange(len(lines) + 1), rng.choice(["", "  ", "# a, b", '% "']))
+    if rng.random() < 0.2:
+        lines[:0] = ["Title", ""]
+    end = rng.choice(["\n", "\r\n", "\r"])
+    text = rng.choice(["", "\ufeff"]) + end.join(lines) + rng.choice(["", end])
+    return text.encode(), edges, bool(names) if words and names != ["Source", "Target"] else None
+
+
+def other_format(rng):
+    edges = np.array([[rng.randrange(5) for _ in range(4)] for _ in range(2)])
+    file = io.BytesIO()
+    form = rng.randrange(6)
+    if form == 0:
+        np.save(file, edges)
+    elif form == 1:
+        rng.choice([np.savez, np.savez_compressed])(file, edge_index=edges, num_nodes=5)
+    elif form == 2:
+        np.savez(file, format=b"csr", shape=[2, 5], indptr=[0, 1, 4], indices=edges[0])
+    elif form == 3:
+        file.write(b"%%MatrixMarket matrix array real symmetric\n2 2\n1\n0\n1\n")
+    else:
+        file.write(b"% bip\n" if form == 4 else b"%%MatrixMarket matrix coordinate pattern general\n5 6 4\n")
+        np.savetxt(file, edges.T + 1, "%d")
+    return file.getvalue()
+
+
+def outcome(path, **options):
+    """The named edges, or None for a refusal."""
+    try:
+        graph = read_graph(path, **options)
+    except (ValueError, MemoryError):
+        return None
+    assert graph.edge_index.min(initial=0) >= 0
+    return [tuple(edge) for edge in graph.names[graph.edge_index].T.tolist()]
+
+
+def try_once(rng, folder):
+    path = folder / "edges"
+    data, edges, header = edge_list(rng)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        path.write_bytes(data)
+        assert outcome(path, header=header) == edges, data
+
+        data = other_format(rng) if rng.random() < 0.3 else data
+        data = damage(rng, gzip.compress(data, mtime=0) if rng.random() < 0.05 else data, PIECES)
+        path.write_bytes(data)
+        options = {
+            "header": rng.choice([header, None, True, False]),
+            "num_nodes": rng.choice([None, None, 30]),
+        }
+        with mock.patch.object(blocks, "BLOCK_CHARS", rng.choice([40, 1 << 20])):
+            found = outcome(path, **options)
+            with mock.patch.object(blocks, "_read_table", return_value=None):
+                assert found == outcome(path, **options), (data, options)
+
+
+if __name__ == "__main__":
+    main(try_once)
