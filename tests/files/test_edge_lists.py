@@ -170,6 +170,11 @@ def test_a_lone_word_among_numbers_is_a_name_and_a_warning(read):
         assert read("1 2\n" * 40 + "3 4x\n").names.tolist() == ["1", "2", "3", "4x"]
 
 
+def test_ids_with_thousands_separators_stay_text(read):
+    with pytest.warns(UserWarning, match="'1.161' are read as text"):
+        assert read("0;1.161\n").names.tolist() == ["0", "1.161"]
+
+
 def test_num_nodes_makes_ids_vertex_numbers(read):
     graph = read("u,v\n1,3\n", num_nodes=6)
     assert (graph.edge_index.tolist(), graph.names.tolist()) == ([[1], [3]], list(range(6)))

@@ -11,7 +11,7 @@ import zlib
 from typing import Any
 
 from .arrays import MAGIC, read_arrays
-from .named_graph import NamedGraph, check_vertex_count
+from .named_graph import LineError, NamedGraph, check_vertex_count
 
 __all__ = ["NamedGraph", "read_graph"]
 
@@ -68,8 +68,9 @@ def _read(file: Any, name: str, num_nodes: int | None, header: bool | None) -> N
     # Bytes that are not UTF-8 do no harm in a comment; in an id they are refused, with their line.
     stream = io.TextIOWrapper(file, json.detect_encoding(start), errors="surrogateescape")
     top = read_lines(stream)
-    if "\0" in top[:512]:
-        raise ValueError("this is no text, .npy or .npz file; unpack an archive first")
+    if (nul := top.find("\0", 0, 512)) >= 0:
+        line = top.count("\n", 0, nul) + 1
+        raise LineError(line, "found a NUL byte, which text never holds; if this is an archive, unpack it")
     if BANNER.match(top) or name.lower().endswith((".mtx", ".mtx.gz")):
         return read_matrix_market(top, stream)
     return read_edge_list(top, stream, num_nodes, header)

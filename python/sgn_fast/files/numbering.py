@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from typing import Any
@@ -19,6 +20,7 @@ _is_integer = re.compile(r"0|-?[1-9][0-9]{0,999}").fullmatch
 _is_float = re.compile(
     r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30}(?:[eE][+-]?[0-9]{1,2})?|[eE][+-][0-9]{1,2})"
 ).fullmatch
+_is_grouped = re.compile(r"0|[1-9][0-9]{0,2}(?:[.,'\s][0-9]{3})*").fullmatch
 # From here on a spreadsheet shows, and saves, only a number's first digits.
 _SPREADSHEETS_ROUND = 10**11
 
@@ -85,6 +87,11 @@ def _sort_text(ids: list[str]) -> tuple[NDArray[Any], NDArray[Any]]:
     if numbers is not None:
         fits = min(numbers) >= -(2**63) and max(numbers) < 2**63
         return np.unique(np.array(numbers, np.int64 if fits else object), return_inverse=True)
+    if all(map(_is_grouped, ids)):
+        example = shown(max(ids, key=len))
+        warnings.warn(
+            f"ids such as {example} are read as text; for numbers, save them without separators", stacklevel=7
+        )
     # An accent may be stored within its letter or after it; the name is the same.
     text = pa.array([unicodedata.normalize("NFC", name) for name in ids], pa.large_string())
     ranks = pc.rank(text, tiebreaker="dense").to_numpy().astype(np.int64) - 1
