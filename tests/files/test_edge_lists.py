@@ -109,6 +109,7 @@ def test_words_as_ids(read, text, header):
         ("New York\tBoston\nParis\tRome\n", ["Boston", "New York", "Paris", "Rome"]),
         ('"Lee, A",C#\n"#tag",50%\n', ["#tag", "50%", "C#", "Lee, A"]),
         ("Zo\u00eb,a\nZoe\u0308,b\n", ["Zo\u00eb", "a", "b"]),
+        ('"a  b" "a b"\n\n', ["a  b", "a b"]),
         ("from,to\n", ["from", "to"]),
     ],
 )
@@ -148,6 +149,8 @@ def test_a_first_row_that_could_be_an_edge_is_never_guessed(read, text):
         ("1 2\n3 # lost\n4 5\n", 2, "two vertex ids"),
         ("1 2\n" * 100 + "3\n", 101, "two vertex ids"),
         ("1 2 7\n3 4 7\n5 6 7\n7 8", 4, "ends in the middle"),
+        ("1 2 7\n3 4 7\n5 6 7\n7 8 ", 4, "ends in the middle"),
+        ("from to w\na b 1\nc 2 \nd e 3\n", 3, "two vertex ids"),
         ('1,2\n3,"4\n5,6\n', 2, "quoted cell"),
         ('1,2,a\n3,4,"b\n5,6,"c"\n', 2, "quoted cell"),
         ("from,to\na,b\nc,d\0\n".rjust(600), 3, "control character"),

@@ -27,6 +27,7 @@ BLOCK_CHARS = 1 << 20
 LONGEST_LINE = 1 << 20
 
 _NEEDS_CARE = r'^$|^[#%{\pZ]|\pZ$|\pZ[#%]|["\p{Cc}\x{feff}]|[^\PZ ]'
+_UNEVEN_BLANKS = r" [ \n#%{]|[\x0b\x0c\x1c-\x1f]|\xc2[\x85\xa0]|\xef\xbb\xbf"
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -100,7 +101,7 @@ def _single_spaced(data: bytes) -> bytes:
     chars = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
     keep = chars != ord(" ")
     keep[1:] |= keep[:-1] & (chars[:-1] != ord("\n"))
-    return bytes(chars[keep].data)
+    return bytes(chars[keep].data).replace(b" \n", b"\n")
 
 
 def _read_table(data: bytes, num_lines: int, layout: Layout) -> Any:
@@ -111,7 +112,7 @@ def _read_table(data: bytes, num_lines: int, layout: Layout) -> Any:
     hidden = (b"#", b"%", b"  ", b"\n ") if layout.separator == BLANKS else (b"#", b"%")
     if max(layout.columns) > 1 and any(mark in b"\n" + data for mark in hidden):
         return None
-    if layout.separator == BLANKS and b"\t" in data:
+    if layout.separator == BLANKS and (b"\t" in data or data.endswith(b" ")):
         return None
     wanted = [f"f{column}" for column in layout.columns]
     try:
@@ -130,7 +131,9 @@ def _read_table(data: bytes, num_lines: int, layout: Layout) -> Any:
         text = pc.ascii_trim(text, " ")
     if (numbers := _plain_integers(text)) is not None:
         return numbers
-    cells = data.partition(b"\n")[0].rstrip(b" ").count(layout.separator.encode()) + 1
+    if layout.separator == BLANKS and pc.match_substring_regex(pa.scalar(data), _UNEVEN_BLANKS).as_py():
+        return None
+    cells = data.partition(b"\n")[0].count(layout.separator.encode()) + 1
     if cells != layout.width or pc.any(pc.match_substring_regex(text, _NEEDS_CARE)).as_py():
         return None
     return text

@@ -66,7 +66,7 @@ def _without_remark(cells: list[str]) -> list[str]:
 
 def _split_quoted(line: str, later: Iterator[tuple[int, str]], separator: str, number: int) -> list[str]:
     """Splits a row with quotes in it, which may run on over `later` lines."""
-    taken = [" ".join(line.split()) if separator == BLANKS else line]
+    taken = [re.sub(r"\s", " ", line).strip() if separator == BLANKS else line]
 
     def lines() -> Iterator[str]:
         yield taken[0] + "\n"
