@@ -1,6 +1,7 @@
 """What `precompute` returns."""
 
 import operator
+import os
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -97,6 +98,15 @@ class Search:
         The result is (2, k) and sorted, with the smaller id first.
         """
         return np.ascontiguousarray(_native.cut_edges(self, new_job(threads)).reshape(-1, 2).T)
+
+    def save(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write the store that `write` would make, for `load` to open.
+
+        Takes `names`, `shard_bytes`, `overwrite`, `threads` and `progress`, as `write` does.
+        """
+        from .store import save
+
+        save(self, path, **options)
 
     def _root_index(self, v: int) -> int:
         v = operator.index(v)

@@ -190,7 +190,7 @@ def test_num_nodes_makes_ids_vertex_numbers(read):
     ]:
         with pytest.raises(ValueError, match=f"line 2: .*{cause}"):
             read(f"0 1\n2 {bad}\n", num_nodes=6)
-    with pytest.raises(ValueError, match="at most 2,147,483,647"):
+    with pytest.raises(ValueError, match="to 2147483647"):
         read("0 1\n", num_nodes=2**31)
 
 

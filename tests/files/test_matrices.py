@@ -56,6 +56,14 @@ def test_damaged_matrices(tmp_path, body, cause):
         read_graph(tmp_path / "m.txt")
 
 
+@pytest.mark.parametrize("untidy", ["", "% note\n"])
+def test_a_stored_zero_is_no_edge(tmp_path, untidy):
+    (tmp_path / "m.mtx").write_text(BANNER.replace("pattern", "real") + f"3 3 2\n1 2 0.0\n{untidy}2 3 -1\n")
+    scipy.sparse.save_npz(tmp_path / "m.npz", scipy.sparse.coo_array(([0, 1], ([0, 1], [1, 2])), (3, 3)))
+    assert read_graph(tmp_path / "m.mtx").edge_index.tolist() == [[1], [2]]
+    assert read_graph(tmp_path / "m.npz").edge_index.tolist() == [[1], [2]]
+
+
 def test_num_nodes_must_agree_with_the_file(tmp_path):
     (tmp_path / "m.mtx").write_text(BANNER + "3 3 0\n")
     assert read_graph(tmp_path / "m.mtx", num_nodes=3).num_nodes == 3

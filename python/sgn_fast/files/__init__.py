@@ -5,13 +5,14 @@ from __future__ import annotations
 import gzip
 import io
 import json
-import operator
 import os
 import zlib
 from typing import Any
 
+from .._checks import whole_number
+from .._native import MAX_NODES
 from .arrays import MAGIC, read_arrays
-from .named_graph import LineError, NamedGraph, check_vertex_count
+from .named_graph import LineError, NamedGraph
 
 __all__ = ["NamedGraph", "read_graph"]
 
@@ -36,9 +37,7 @@ def read_graph(
         # Not even 0 will do: to pandas it means that there is a header.
         raise TypeError(f"header must be True, False or None, not {header!r}")
     if num_nodes is not None:
-        if (num_nodes := operator.index(num_nodes)) < 0:
-            raise ValueError(f"num_nodes must be 0 or more, not {num_nodes}")
-        check_vertex_count(num_nodes, bytes_each=8)
+        num_nodes = whole_number("num_nodes", num_nodes, 0, MAX_NODES)
     name = os.fsdecode(path)
     try:
         with open(name, "rb") as file:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .named_graph import NamedGraph, counting_names, matrix_graph
 
 MAGIC = (b"\x93NUMPY", b"PK\x03\x04")
-_KEYS = {"edge_index", "num_nodes", "format", "shape", "indptr", "indices", "row", "col"}
+_KEYS = {"edge_index", "num_nodes", "format", "shape", "indptr", "indices", "row", "col", "data"}
 
 
 def read_arrays(file: BinaryIO, num_nodes: int | None) -> NamedGraph:
@@ -83,4 +83,6 @@ def _from_sparse_matrix(content: Mapping[str, NDArray[Any]]) -> NamedGraph:
     entries, shape = _whole(entries, "indices"), _whole(content["shape"], "shape")
     if shape.shape != (2,) or entries.ndim != 2 or (entries >= shape[:, None]).any():
         raise ValueError(f"the sparse matrix's entries do not fit its shape, {shape.tolist()}")
+    if (values := content.get("data")) is not None and values.shape == entries.shape[1:]:
+        entries = entries.compress(values.astype(bool), axis=1)
     return matrix_graph(entries, (int(shape[0]), int(shape[1])), first=0)

@@ -39,11 +39,13 @@ class Block:
         ids: each edge's first id, then each edge's second: int64 if all are plain integers, else text.
         lines: the line of each edge.
         comments: the comments that have the shape of an edge.
+        zeros: the edges that are matrix entries of value 0.
     """
 
     ids: Any
     lines: Sequence[int] | NDArray[np.int64]
     comments: list[Row] = field(default_factory=list)
+    zeros: Sequence[int] | NDArray[np.intp] = ()
 
 
 def read_lines(stream: TextIO) -> str:
@@ -88,12 +90,10 @@ def _numbered(top: str, stream: TextIO, start: int) -> Iterator[tuple[bytes, ran
 
 
 def _read_block(data: bytes, lines: range, layout: Layout) -> Block:
-    ids = _read_table(data, len(lines), layout)
-    if ids is None and layout.separator == BLANKS and b'"' not in data:
-        ids = _read_table(_single_spaced(data), len(lines), layout)
-    if ids is None:
-        return _read_rows(data.decode(errors="surrogateescape"), lines.start, layout)
-    return Block(ids, lines)
+    block = _read_table(data, lines, layout)
+    if block is None and layout.separator == BLANKS and b'"' not in data:
+        block = _read_table(_single_spaced(data), lines, layout)
+    return block or _read_rows(data.decode(errors="surrogateescape"), lines.start, layout)
 
 
 def _single_spaced(data: bytes) -> bytes:
@@ -104,8 +104,8 @@ def _single_spaced(data: bytes) -> bytes:
     return bytes(chars[keep].data).replace(b" \n", b"\n")
 
 
-def _read_table(data: bytes, num_lines: int, layout: Layout) -> Any:
-    """The ids of a regular block, or None if some row needs a closer look."""
+def _read_table(data: bytes, lines: range, layout: Layout) -> Block | None:
+    """The edges of a regular block, or None if some row needs a closer look."""
     if b'"' in data and data.count(b'"') % 2:
         return None
     # Comments and empty cells show up among the ids only if no other column comes before those.
@@ -114,29 +114,33 @@ def _read_table(data: bytes, num_lines: int, layout: Layout) -> Any:
         return None
     if layout.separator == BLANKS and (b"\t" in data or data.endswith(b" ")):
         return None
-    wanted = [f"f{column}" for column in layout.columns]
+    types = {f"f{column}": pa.string() for column in layout.columns}
+    types |= {f"f{column}": pa.float64() for column in layout.values}
     try:
         table = csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(use_threads=False, block_size=len(data) + 1, autogenerate_column_names=True),
             csv.ParseOptions(delimiter=layout.separator),
-            csv.ConvertOptions(column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted),
+            csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[]),
         )
     except (pa.ArrowInvalid, pa.ArrowKeyError):
         return None
-    if table.num_rows != num_lines:
+    if table.num_rows != len(lines):
         return None
     text = pa.concat_arrays(table.column(0).chunks + table.column(1).chunks)
     if layout.separator != BLANKS and b" " in data:
         text = pc.ascii_trim(text, " ")
     if (numbers := _plain_integers(text)) is not None:
-        return numbers
+        values = [column.to_numpy() for column in table.columns[2:]]
+        return Block(numbers, lines, zeros=np.flatnonzero(~np.any(values, axis=0)) if values else ())
+    if layout.values:
+        return None
     if layout.separator == BLANKS and pc.match_substring_regex(pa.scalar(data), _UNEVEN_BLANKS).as_py():
         return None
     cells = data.partition(b"\n")[0].count(layout.separator.encode()) + 1
     if cells != layout.width or pc.any(pc.match_substring_regex(text, _NEEDS_CARE)).as_py():
         return None
-    return text
+    return Block(text, lines)
 
 
 def _plain_integers(text: Any) -> NDArray[np.int64] | None:
@@ -155,7 +159,8 @@ def _plain_integers(text: Any) -> NDArray[np.int64] | None:
 
 
 def _read_rows(text: str, first_line: int, layout: Layout) -> Block:
-    sources, targets, lines, comments = [], [], [], []
+    sources, targets, comments, zeros = [], [], [], []
+    lines: list[int] = []
     cut_off = 0 if text.endswith("\n") else first_line + text.count("\n")
     for row in split_rows(text, layout.separator, first_line):
         if row.comment:
@@ -165,12 +170,18 @@ def _read_rows(text: str, first_line: int, layout: Layout) -> Block:
         source, target = _row_ids(row, layout)
         if row.line == cut_off and len(row.cells) < layout.width and layout.regular:
             raise LineError(row.line, f"the file ends in the middle of a row, at {shown(row.text)}")
+        if layout.values and _is_zero(row.cells[2 : 2 + len(layout.values)]):
+            zeros.append(len(lines))
         sources.append(source)
         targets.append(target)
         lines.append(row.line)
     ids = pa.array(sources + targets, pa.string())
     numbers = _plain_integers(ids)
-    return Block(ids if numbers is None else numbers, np.array(lines, np.int64), comments)
+    return Block(ids if numbers is None else numbers, np.array(lines, np.int64), comments, zeros)
+
+
+def _is_zero(parts: list[str]) -> bool:
+    return bool(parts) and all(is_number(part) and float(part) == 0 for part in parts)
 
 
 def could_be_name(comment: Row, layout: Layout) -> bool:

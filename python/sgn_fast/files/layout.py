@@ -35,6 +35,7 @@ class Layout:
         regular: none of the first edges has fewer cells than that.
         header: the row of column names, if there is one.
         presumed: the header is one only if every later id turns out to be a number.
+        values: the columns of a matrix entry's value.
     """
 
     separator: str
@@ -44,6 +45,7 @@ class Layout:
     regular: bool = True
     header: Row | None = None
     presumed: bool = False
+    values: tuple[int, ...] = ()
 
 
 def find_layout(top: str, header: bool | None) -> Layout:

@@ -39,10 +39,14 @@ def read_matrix_market(top: str, stream: TextIO) -> NamedGraph:
         below = chain(StringIO("".join(top.split("\n", sizes.line)[sizes.line :])), stream)
         edge_index = _dense_entries(below, (num_rows, num_columns), kind)
     else:
-        first = next(rows, sizes)
-        blocks = read_blocks(top, stream, Layout(BLANKS, max(len(first.cells), 2), sizes.line + 1))
+        width = max(len(next(rows, sizes).cells), 2)
+        values = () if "pattern" in kind else (2, 3)[: width - 2]
+        blocks = read_blocks(top, stream, Layout(BLANKS, width, sizes.line + 1, values=values))
         edge_index = vertex_numbers(blocks, 1, (num_rows, num_columns))
         _check_count(num_entries[0], edge_index.shape[1])
+        if any(len(block.zeros) for block in blocks):
+            kept = [np.isin(np.arange(len(block.lines)), block.zeros, invert=True) for block in blocks]
+            edge_index = edge_index.compress(np.concatenate(kept), axis=1)
     return matrix_graph(edge_index, (num_rows, num_columns), first=1)
 
 

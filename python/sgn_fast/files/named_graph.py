@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_VERTICES = 2**31 - 1
+from .._job import new_job
+from .._native import MAX_NODES
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,8 +48,10 @@ def shown(text: str) -> str:
 
 def check_vertex_count(count: int, bytes_each: int) -> None:
     """Refuses a number of vertices that a file claims and that no graph, or no memory here, can hold."""
-    if count > MAX_VERTICES:
-        raise ValueError(f"{count:,} vertices are too many: a graph has at most {MAX_VERTICES:,}")
+    if count > MAX_NODES:
+        raise ValueError(f"{count:,} vertices are too many: a graph has at most {MAX_NODES:,}")
+    ways_out = f"The file has {count:,} vertices: look for a stray id or count."
+    new_job(ways_out=ways_out).ensure_memory(count * bytes_each)
 
 
 def counting_names(count: int, first: int = 0) -> NDArray[np.int64]:

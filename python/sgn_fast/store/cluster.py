@@ -1,0 +1,110 @@
+"""Drafting shards on a Dask cluster.
+
+The graph reaches each worker through the store's own input folder, and stays with that worker for the run.
+So the scheduler never holds it, and a worker that joins late or replaces a lost one needs nothing more.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._job import new_job
+from .._search import iter_chunks
+from .arrays import ArrayFile
+from .folder import Folder
+from .inputs import stored_graph
+from .manifest import INPUT, Arrays, Manifest, Settings
+from .shards import Draft, write_shard
+
+# On a worker: the graph of each run, under that run's folder of drafts.
+_graphs: dict[Path, _native.Graph] = {}
+_graphs_lock = threading.Lock()
+
+
+def check_client(client: Any) -> None:
+    """Refuses anything but a client that blocks."""
+    if not hasattr(client, "scheduler_info"):
+        raise TypeError(f"client is {client!r}, but must be a dask.distributed.Client")
+    if client.asynchronous:
+        raise TypeError("client is asynchronous, but write blocks; pass Client(address) instead")
+
+
+@dataclass(frozen=True)
+class _Run:
+    """What every task of one call is told."""
+
+    store: Path
+    drafts: Path
+    settings: Settings
+    inputs: Arrays
+    threads: int
+    max_memory: int | None
+
+
+def draft_on_cluster(
+    client: Any,
+    threads: int,
+    max_memory: int | None,
+    folder: Folder,
+    manifest: Manifest,
+    report: Callable[[int], None],
+) -> Generator[Draft, None, None]:
+    """The missing shards, as the workers finish them."""
+    from distributed import as_completed
+
+    run = _Run(folder.path, folder.drafts, manifest.settings, manifest.inputs, threads, max_memory)
+    missing = manifest.missing()
+    keys = [f"write_shard-{folder.drafts.name}{shard:06}" for shard, _, _ in missing]
+    waiting = set(client.map(_draft, missing, key=keys, run=run))
+    try:
+        report(0)
+        for future in as_completed(waiting):
+            draft = future.result()
+            # Once released, it is not computed again if its worker is lost.
+            waiting.remove(future)
+            future.release()
+            yield draft
+    finally:
+        # The cluster may be gone, and its error is the one to show.
+        with suppress(Exception):
+            if waiting:
+                client.cancel(list(waiting))
+            client.run(_forget, run.drafts, on_error="ignore")
+
+
+def _draft(task: tuple[int, int, int], run: _Run) -> Draft:
+    shard, start, stop = task
+    if not run.drafts.is_dir():
+        raise FileNotFoundError(f"a worker cannot see {run.store}; every worker needs the store at that path")
+    files = {name: ArrayFile(run.store / INPUT, info) for name, info in run.inputs.items()}
+    with _graphs_lock:
+        if run.drafts not in _graphs:
+            # A client that was killed could not say that its run was over.
+            for drafts in list(_graphs):
+                if not drafts.is_dir():
+                    _forget(drafts)
+            _graphs[run.drafts] = stored_graph(files, new_job(run.threads, run.max_memory))
+        graph = _graphs[run.drafts]
+    pieces = iter_chunks(
+        graph,
+        run.settings.delta,
+        run.settings.mode,
+        roots=files["roots"].map()[start:stop] if "roots" in files else np.arange(start, stop),
+        threads=run.threads,
+        max_memory=run.max_memory,
+        progress=False,
+    )
+    return write_shard(shard, pieces, run.drafts, run.threads)
+
+
+def _forget(drafts: Path) -> None:
+    # No lock: client.run calls this on the worker's event loop, which must not wait.
+    _graphs.pop(drafts, None)

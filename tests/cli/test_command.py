@@ -1,0 +1,130 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from store_tools import contents, flip_byte
+
+import sgn_fast
+from sgn_fast.cli import COMMANDS, main
+
+# Two triangles, joined by the bridge cy–di.
+FRIENDS = "source,target\nann,bob\nbob,cy\ncy,ann\ncy,di\ndi,ed\ned,flo\nflo,di\n"
+CUTS = "kind,vertex,other\nvertex,cy,\nvertex,di,\nedge,cy,di\n"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs the command beside friends.csv. Gives its stdout, or the one line that it failed with."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "friends.csv").write_text(FRIENDS)
+
+    def run(command, status=0):
+        try:
+            assert main(command.split()) == status
+        except SystemExit as exit:
+            assert exit.code == status  # noqa: PT017
+        out, error = capsys.readouterr()
+        assert (out == "" and error.count("\n") == 1) if status else error == ""
+        return error if status else out
+
+    return run
+
+
+def rows(text):
+    return list(csv.reader(io.StringIO(text)))[1:]
+
+
+def test_precompute_info_and_verify(run, tmp_path):
+    written = run("precompute friends.csv store -d 1 -m dfs --shard-size 200 --threads 1 --max-memory 1G")
+    assert written == run("info store")
+    facts = json.loads(run("info store --json"))
+    assert [facts[key] for key in ("mode", "delta", "vertices", "edges", "pairs")] == ["dfs", 1, 6, 7, 20]
+    sgn_fast.write(sgn_fast.read_graph("friends.csv"), "same", 1, "dfs", shard_bytes=200)
+    assert contents("store") == contents("same")
+    assert run("verify store").startswith("ok: 20 pairs")
+    flip_byte(tmp_path / "store/shard-000001/link.npy")
+    assert "link.npy does not match" in run("verify store", 1)
+    assert "--overwrite" in run("precompute friends.csv store", 1)
+    run("precompute friends.csv store --overwrite")
+    run("verify store")
+
+
+def test_estimate_and_info_of_a_file(run):
+    search = sgn_fast.precompute(sgn_fast.read_graph("friends.csv"))
+    facts = json.loads(run("estimate friends.csv --json"))
+    assert (facts["pairs"], facts["bytes"]) == (search.num_pairs, search.nbytes)
+    facts = json.loads(run("info friends.csv --no-header --json"))
+    assert (facts["vertices"], facts["edges"], facts["last_name"]) == (8, 8, "target")
+
+
+def test_cuts_of_a_file_and_of_a_store(run):
+    run("precompute friends.csv store -m dfs -d 3 --shard-size 1")
+    assert run("cuts friends.csv") == run("cuts store") == CUTS
+    assert "searched with 3" in run("cuts store -d 2", 1)
+
+
+def test_output_files_are_replaced_only_on_request(run, tmp_path):
+    assert run("cuts friends.csv -o cuts.csv") == ""
+    assert "--overwrite" in run("cuts friends.csv -o cuts.csv", 1)
+    assert "is the input" in run("cuts friends.csv -o friends.csv --overwrite", 1)
+    run("cuts friends.csv -o cuts.csv --overwrite -d 0", 1)
+    assert contents(tmp_path).keys() == {"friends.csv", "cuts.csv"}
+    assert (tmp_path / "cuts.csv").read_text() == CUTS
+
+
+def test_names_stay_text_in_a_spreadsheet(run, tmp_path):
+    changed = ["=1+1", "+A1", "-A1", "@SUM(A1)", "'x", "007", "1e5", "3/4", "1.50", "SEPT2", "true", "9" * 16]
+    left = ["7", "-7", "NA", "2nd", 'a, "b"', "Zoë", "Mark"]
+    with (tmp_path / "star.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(("hub", name) for name in changed + left)
+    for option, expected in [("", ["'" + name for name in changed]), ("--exact-names", changed)]:
+        found = {cell for row in rows(run(f"cuts star.csv --no-header {option}")) for cell in row[1:]}
+        assert found == {*expected, *left, "hub", ""}
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "cause"),
+    [
+        ("", 2, "required"),
+        ("estimate friends.csv --mode edge", 2, "invalid choice"),
+        ("estimate friends.csv --max-memory lots", 2, "no size"),
+        ("estimate friends.csv --delta 256", 1, "256"),
+        ("estimate friends.csv --num-nodes 9", 1, "line 2"),
+        ("estimate friends.csv --max-memory 10", 1, "max_memory"),
+        ("estimate nothing.csv", 1, "nothing.csv: No such file"),
+        (f"estimate {os.devnull}", 1, "no edges"),
+        ("cuts friends.csv -o nowhere/cuts.csv", 1, "no folder"),
+        ("verify friends.csv", 1, "not a store"),
+        ("precompute friends.csv friends.csv --overwrite", 1, "is a file"),
+    ],
+)
+def test_errors_take_one_line(run, command, status, cause):
+    assert cause in run(command, status)
+
+
+def test_every_command_has_help(run):
+    for module in COMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        assert name in run("--help")
+        assert run(f"{name} --help").startswith(f"usage: sgn-fast {name}")
+
+
+def test_progress_goes_to_stderr(tmp_path, capsys):
+    (tmp_path / "g").write_text(FRIENDS)
+    assert main(["precompute", str(tmp_path / "g"), str(tmp_path / "store"), "--progress", "--json"]) == 0
+    out, error = capsys.readouterr()
+    assert json.loads(out)["vertices"] == 6
+    assert "writing" in error
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs /dev/stdin")
+def test_in_a_pipe_under_an_ascii_locale():
+    edges = "".join(f"Zoë {leaf}\n" for leaf in range(30000))
+    command = f"'{sys.executable}' -m sgn_fast cuts /dev/stdin --no-header -d 1 | head -2"
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run(command, shell=True, input=edges.encode(), capture_output=True, env=ascii_only)
+    assert (done.stdout.decode(), done.stderr) == ("kind,vertex,other\nvertex,Zoë,\n", b"")

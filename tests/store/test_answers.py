@@ -1,0 +1,128 @@
+"""A loaded store answers like the result in memory."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+import sgn_fast
+import xxhash
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sample_graphs import MODES, as_bytes, graphs, path_edges, random_edges, run_python
+from store_tools import contents, flip_byte
+
+EDGES = random_edges(300, 450)
+
+
+@settings(max_examples=30)
+@given(graphs(), st.integers(1, 3), st.sampled_from(MODES), st.sampled_from([1, 500, 10**6]), st.data())
+def test_a_store_answers_like_the_result(tmp_path_factory, graph, delta, mode, shard_bytes, data):
+    folder = tmp_path_factory.mktemp("stores")
+    roots = data.draw(st.none() | st.lists(st.integers(0, len(graph) - 1), max_size=6))
+    search = sgn_fast.precompute(graph, delta, mode, roots=roots)
+    store = sgn_fast.write(graph, folder / "written", delta, mode, roots=roots, shard_bytes=shard_bytes)
+    for name in ["delta", "mode", "num_nodes", "num_pairs", "nbytes", "graph"]:
+        assert getattr(store, name) == getattr(search, name)
+    for v in search.roots:
+        assert store.ball(v).tolist() == search.ball(v).tolist()
+        assert all(store.eta(v, u).tolist() == search.eta(v, u).tolist() for u in search.ball(v))
+    if mode == "dfs":
+        np.testing.assert_array_equal(store.cut_vertices(), search.cut_vertices(), strict=True)
+        np.testing.assert_array_equal(store.cut_edges(), search.cut_edges(), strict=True)
+    else:
+        with pytest.raises(ValueError, match="dfs"):
+            store.cut_edges()
+    assert as_bytes(store) == as_bytes(search)
+    assert all(map(np.array_equal, store.eta_csr(), search.eta_csr()))
+    search.save(folder / "saved", shard_bytes=shard_bytes)
+    store.save(folder / "copied", shard_bytes=shard_bytes)
+    assert contents(folder / "saved") == contents(folder / "copied") == contents(folder / "written")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_bytes_do_not_depend_on_threads_memory_or_edge_order(tmp_path, mode):
+    edges = random_edges(6000, 30000)
+    options = {"delta": 2, "mode": mode, "shard_bytes": 5 << 20}
+    sgn_fast.write(edges, tmp_path / "a", threads=3, **options)
+    sgn_fast.write(edges[::-1, ::-1], tmp_path / "b", threads=1, max_memory=6 << 20, **options)
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+
+
+def test_shards_are_near_the_size_asked_for(tmp_path):
+    store = sgn_fast.write(random_edges(20000, 60000), tmp_path, shard_bytes=10**6)
+    assert all(0.6e6 < chunk.nbytes < 1.4e6 for chunk in store.chunks())
+
+
+def test_chunks_are_mapped_results(tmp_path):
+    store = sgn_fast.write(EDGES, tmp_path, shard_bytes=9000)
+    chunks = list(store.chunks())
+    assert len(chunks) == store.num_shards > 3
+    for chunk in chunks:
+        assert isinstance(chunk.vertex, np.memmap)
+        expected = as_bytes(sgn_fast.precompute(EDGES, roots=chunk.roots))
+        assert as_bytes(chunk) == as_bytes(pickle.loads(pickle.dumps(chunk))) == expected
+    chunks[0].vertex[:] = 0
+    store.verify()
+    assert as_bytes(pickle.loads(pickle.dumps(store))) == as_bytes(sgn_fast.precompute(EDGES))
+
+
+def test_queries_touch_only_their_shard(tmp_path):
+    last = sgn_fast.write(path_edges(100), tmp_path, shard_bytes=1000).num_shards - 1
+    for damaged in [tmp_path / f"shard-{last:06}/vertex.npy", tmp_path / "input/neighbours.npy"]:
+        flip_byte(damaged)
+    store = sgn_fast.load(tmp_path)
+    assert (store.ball(0).tolist(), store.eta(0, 2).tolist()) == ([0, 1, 2], [1])
+    assert next(store.chunks()).ball(1).tolist() == [0, 1, 2, 3]
+    for use in [
+        lambda: store.ball(99),
+        lambda: list(store.chunks()),
+        lambda: store.vertex,
+        lambda: store.graph,
+    ]:
+        with pytest.raises(sgn_fast.StoreError, match="checksum"):
+            use()
+    with pytest.raises(KeyError):
+        store.ball(100)
+
+
+def test_whole_arrays_obey_max_memory(tmp_path):
+    pairs = sgn_fast.write(EDGES, tmp_path, 4).num_pairs
+    store = sgn_fast.load(tmp_path, max_memory=7 * pairs)
+    assert len(store.vertex) == pairs
+    for too_much in [lambda: store.link, store.eta_csr]:
+        with pytest.raises(MemoryError, match=r"chunks\(\)"):
+            too_much()
+    assert sum(chunk.num_pairs for chunk in store.chunks()) == pairs
+
+
+@pytest.mark.parametrize("names", [[-4, 7, 90], [5, 2**64, 10**30], ["007", "7", "Zoë"]])
+def test_names_come_back(tmp_path, names):
+    (tmp_path / "edges").write_text("from,to\n{0},{1}\n{1},{2}\n".format(*names), encoding="utf-8")
+    graph = sgn_fast.read_graph(tmp_path / "edges")
+    store = sgn_fast.write(graph, tmp_path / "a")
+    np.testing.assert_array_equal(store.names, graph.names, strict=True)
+    sgn_fast.precompute(graph).save(tmp_path / "b", names=names)
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+    assert sgn_fast.write(graph.edge_index, tmp_path / "c").names is None
+    with pytest.raises(ValueError, match="3 vertices"):
+        sgn_fast.write(graph, tmp_path / "d", names=names[1:])
+
+
+def test_a_graph_without_vertices(tmp_path):
+    store = sgn_fast.write([], tmp_path)
+    assert (store.num_pairs, store.root_ptr.tolist(), list(store.chunks())) == (0, [0], [])
+
+
+def test_numpy_alone_reads_it(tmp_path):
+    sgn_fast.write(EDGES, tmp_path, shard_bytes=9000)
+    vertices = []
+    for index, shard in enumerate(json.loads((tmp_path / "manifest.json").read_text())["shards"]):
+        vertices.append(np.load(tmp_path / f"shard-{index:06}/vertex.npy"))
+        assert xxhash.xxh3_64_hexdigest(vertices[-1]) == shard["vertex"]["checksum"]
+    assert np.array_equal(np.concatenate(vertices), sgn_fast.precompute(EDGES).vertex)
+
+
+def test_import_stays_light():
+    code = "import sys, sgn_fast.cli; print({'pyarrow', 'xxhash', 'distributed', 'tqdm'} & set(sys.modules))"
+    assert run_python(code) == "set()\n"

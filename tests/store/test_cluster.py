@@ -1,0 +1,83 @@
+"""Writing through a real Dask cluster of two worker processes on loopback."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+import sgn_fast
+from sample_graphs import random_edges
+from sgn_fast.cli import main
+from store_tools import contents
+
+distributed = pytest.importorskip("distributed")
+
+EDGES = random_edges(4000, 16000)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster, timeout=300) as client:
+        yield client
+
+
+@pytest.mark.parametrize("options", [{"mode": "bfs"}, {"mode": "dfs", "roots": np.arange(4000)[::-3]}])
+def test_the_bytes_equal_a_local_run(client, tmp_path, monkeypatch, options):
+    def count_loads():
+        from sgn_fast.store import cluster, inputs
+
+        loads = cluster.loads = []
+        cluster.stored_graph = lambda *arguments: loads.append(1) or inputs.stored_graph(*arguments)
+
+    def loads_and_graphs_held():
+        from sgn_fast.store import cluster
+
+        return len(cluster.loads), len(cluster._graphs)
+
+    client.run(count_loads)
+    monkeypatch.chdir(tmp_path)
+    sgn_fast.write(EDGES, "here", shard_bytes=10**5, **options)
+    sgn_fast.write(EDGES, "there", shard_bytes=10**5, client=client, **options)
+    assert contents(tmp_path / "here") == contents(tmp_path / "there")
+    assert set(client.run(loads_and_graphs_held).values()) - {(0, 0)} == {(1, 0)}
+
+
+def test_the_command_takes_a_scheduler(client, tmp_path):
+    np.save(tmp_path / "edges.npy", EDGES)
+    command = ["precompute", str(tmp_path / "edges.npy"), "--shard-size", "1M"]
+    assert main([*command, str(tmp_path / "here")]) == 0
+    assert main([*command, str(tmp_path / "there"), "--scheduler", client.scheduler.address]) == 0
+    assert contents(tmp_path / "here") == contents(tmp_path / "there")
+
+
+def test_an_interrupted_run_resumes(client, tmp_path):
+    options = {"delta": 3, "shard_bytes": 10**5, "client": client}
+
+    def interrupt(stage, done, _):
+        if stage == "writing" and done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sgn_fast.write(EDGES[:, :8000], tmp_path / "there", progress=interrupt, **options)
+    sgn_fast.write(EDGES[:, :8000], tmp_path / "there", **options)
+    sgn_fast.write(EDGES[:, :8000], tmp_path / "here", **{**options, "client": None})
+    assert contents(tmp_path / "here") == contents(tmp_path / "there")
+
+
+def test_a_lost_worker_changes_nothing(client, tmp_path):
+    doomed = [next(iter(client.run(os.getpid).values()))]
+
+    def kill_a_worker(stage, done, _):
+        if stage == "writing" and done and doomed:
+            os.kill(doomed.pop(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+    sgn_fast.write(EDGES, tmp_path / "there", shard_bytes=5 * 10**4, client=client, progress=kill_a_worker)
+    sgn_fast.write(EDGES, tmp_path / "here", shard_bytes=5 * 10**4)
+    assert not doomed
+    assert contents(tmp_path / "here") == contents(tmp_path / "there")
+
+
+def test_an_address_is_no_client(tmp_path):
+    with pytest.raises(TypeError, match="Client"):
+        sgn_fast.write(EDGES, tmp_path, client="an address")

@@ -1,0 +1,100 @@
+"""Unfinished and damaged stores are refused, and the call that wrote them mends them."""
+
+import os
+import shutil
+
+import pytest
+import sgn_fast
+from sample_graphs import path_edges
+from sgn_fast import StoreError
+from store_tools import contents, flip_byte, rewrite_manifest
+
+
+def write(path, **options):
+    return sgn_fast.write(path_edges(30), path, shard_bytes=1500, names=list("ab" * 15), **options)
+
+
+@pytest.fixture
+def store(tmp_path):
+    return write(tmp_path / "store").path
+
+
+@pytest.mark.parametrize(
+    "damage", [flip_byte, lambda path: flip_byte(path, 22), lambda path: os.truncate(path, 100), os.remove]
+)
+def test_damage_to_any_array_is_found_and_mended(store, damage):
+    sound = contents(store)
+    for path in [*store.glob("input/*"), *store.glob("shard-000001/*")]:
+        damage(path)
+        with pytest.raises(StoreError, match=path.name):
+            sgn_fast.load(store).verify()
+        untouched = (store / "shard-000000/vertex.npy").stat().st_mtime_ns
+        write(store)
+        assert contents(store) == sound
+        assert (store / "shard-000000/vertex.npy").stat().st_mtime_ns == untouched
+
+
+def test_load_itself_checks_sizes(store):
+    os.truncate(store / "shard-000001/link.npy", 130)
+    with pytest.raises(StoreError, match="130 bytes"):
+        sgn_fast.load(store)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"delta": 2', '"delta": 3', "checksum"),
+        ('"version": 1', '"version": 2', "upgrade"),
+        ("sgn-fast store", "other", "not the manifest"),
+        ("}", "", "damaged"),
+    ],
+)
+def test_a_changed_manifest(store, old, new, cause):
+    sound = contents(store)
+    (store / "manifest.json").write_text((store / "manifest.json").read_text().replace(old, new))
+    with pytest.raises(StoreError, match=cause):
+        sgn_fast.load(store)
+    with pytest.raises(FileExistsError, match="overwrite"):
+        write(store)
+    write(store, overwrite=True)
+    assert contents(store) == sound
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda content: content["shards"].pop(),
+        lambda content: content["boundaries"].reverse(),
+        lambda content: content["settings"].update(num_nodes=2**40),
+        lambda content: content["shards"][0]["link"].update(shape=[1]),
+        lambda content: content["input"].update({"../other": content["input"]["graph_ptr"]}),
+    ],
+)
+def test_a_manifest_that_contradicts_itself(store, change):
+    rewrite_manifest(store, change)
+    with pytest.raises(StoreError, match="cannot be used"):
+        sgn_fast.load(store)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+@pytest.mark.parametrize("name", ["manifest.json", "shard-000000", "input/neighbours.npy"])
+def test_links_are_not_followed(store, tmp_path, name):
+    shutil.move(store / name, tmp_path / "outside")
+    (store / name).symlink_to(tmp_path / "outside")
+    with pytest.raises(StoreError, match="no plain"):
+        sgn_fast.load(store)
+
+
+def test_a_store_replaced_after_loading_is_noticed(store):
+    loaded = sgn_fast.load(store)
+    loaded.verify()
+    write(store, roots=list(range(29, -1, -1)), overwrite=True)
+    with pytest.raises(StoreError):
+        list(loaded.chunks())
+
+
+def test_what_is_no_store(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        sgn_fast.load(tmp_path / "nothing")
+    with pytest.raises(StoreError, match="not a store"):
+        sgn_fast.load(tmp_path)
