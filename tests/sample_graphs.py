@@ -7,7 +7,6 @@ import textwrap
 import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
-
 from sgn_fast._result import ARRAY_NAMES
 
 MODES = ["bfs", "dfs"]
@@ -52,3 +51,29 @@ def run_python(code):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def cycles(*lengths):
+    return nx.disjoint_union_all(map(nx.cycle_graph, lengths))
+
+
+def rook_and_shrikhande():
+    def torus(steps):
+        edges = [
+            (4 * x + y, 4 * ((x + a) % 4) + (y + b) % 4) for x in range(4) for y in range(4) for a, b in steps
+        ]
+        return nx.Graph(edges)
+
+    return torus([(0, 1), (0, 2), (1, 0), (2, 0)]), torus([(0, 1), (1, 0), (1, 1)])
+
+
+def k33_and_prism():
+    return nx.complete_bipartite_graph(3, 3), nx.circular_ladder_graph(3)
+
+
+def shuffled(graph, seed=0):
+    """The same graph with vertex v renamed `order[v]`, and that order."""
+    order = np.random.default_rng(seed).permutation(len(graph)).tolist()
+    twin = nx.empty_graph(len(graph))
+    twin.update(nx.relabel_nodes(graph, dict(zip(graph, order, strict=True))))
+    return twin, order

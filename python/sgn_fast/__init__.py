@@ -1,5 +1,6 @@
 """Local vertex colouring, fast: a bounded search from every vertex, in Rust, handed to NumPy."""
 
+from ._colours import colour, graph_hash, vertex_hash
 from ._native import VERSION as __version__
 from ._result import Search
 from ._search import Estimate, estimate, iter_chunks, precompute
@@ -13,10 +14,13 @@ __all__ = [
     "Store",
     "StoreError",
     "__version__",
+    "colour",
     "estimate",
+    "graph_hash",
     "iter_chunks",
     "load",
     "precompute",
     "read_graph",
+    "vertex_hash",
     "write",
 ]

@@ -41,6 +41,8 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
     """An array, a tensor on any device or a nested list as an array, without a copy where possible."""
     if hasattr(values, "detach"):
         values = values.detach().cpu()
+        if str(values.dtype) == "torch.bfloat16":
+            values = values.float()
     try:
         return np.asarray(values)
     except ValueError as error:

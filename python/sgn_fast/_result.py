@@ -61,6 +61,13 @@ class Search:
         """The size of the arrays, without the graph and its labels."""
         return sum(getattr(self, name).nbytes for name in ARRAY_NAMES)
 
+    @cached_property
+    def colours(self) -> NDArray[np.int64]:
+        """The BFC or DFC colours of all vertices, whatever the roots. Made on first use, as `colour` would."""
+        with ProgressBar(None) as bar:
+            task = (self.graph, self.delta, self.mode, self.labels, None)
+            return _native.colours(task, None, new_job(report=bar))
+
     def ball(self, v: int) -> NDArray[np.int32]:
         """The sorted vertices within δ of the root `v`. Raises `KeyError` if `v` is no root."""
         index = self._root_index(v)

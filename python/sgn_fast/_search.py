@@ -8,6 +8,7 @@ from . import _native
 from ._checks import as_roots, check_delta, check_mode, whole_number
 from ._graphs import as_graph
 from ._job import Progress, ProgressBar, new_job
+from ._labels import vertex_labels
 from ._result import Search
 
 _CHUNK_BYTES = 64 << 20
@@ -61,7 +62,7 @@ def precompute(
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar, _WAYS_OUT)
         graph = as_graph(edge_index, num_nodes, job, 4 + (_native.MIN_BYTES_PER_ROOT if roots is None else 0))
-        labels = None
+        labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
         arrays = _native.search(graph, delta, mode, as_roots(roots, graph.num_nodes), job)
     return Search(delta, mode, *arrays, graph, labels)
 
@@ -112,7 +113,7 @@ def iter_chunks(
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar)
         graph = as_graph(edge_index, num_nodes, job)
-        labels = None
+        labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
     root_ids = as_roots(roots, graph.num_nodes)
     total = graph.num_nodes if root_ids is None else len(root_ids)
     if chunk_bytes is None:

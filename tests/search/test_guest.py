@@ -8,9 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import networkx as nx
 import numpy as np
 import pytest
-from sample_graphs import as_bytes, random_edges, run_python, star_edges
-
 import sgn_fast
+from sample_graphs import as_bytes, random_edges, run_python, star_edges
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or sets an address-space limit")
 EDGES = random_edges(30_000, 90_000)

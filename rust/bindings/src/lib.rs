@@ -2,6 +2,7 @@
 //! rules; the core crate does the work.
 
 mod arrays;
+mod colour;
 mod graph;
 mod job;
 mod search;
@@ -10,6 +11,10 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::colour::{
+        PyEdgeLabels, colours, graph_hash, graph_hashes, hash_objects, hash_rows, vertex_hashes,
+    };
     #[pymodule_export]
     use super::graph::PyGraph;
     #[pymodule_export]

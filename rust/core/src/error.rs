@@ -26,6 +26,18 @@ pub enum Error {
     EdgesChanged,
     #[error("{what} needs mode \"{needed}\"")]
     WrongMode { what: &'static str, needed: Mode },
+    #[error("there are {given} {what}, but {needed} are needed")]
+    WrongCount { what: &'static str, given: usize, needed: usize },
+    #[error("label {0} holds NaN, which equals nothing, not even itself")]
+    NanLabel(usize),
+    #[error("the edge ({0}, {1}) is listed with two different labels, but all its listings must agree")]
+    EdgeLabelsDisagree(u32, u32),
+    #[error("mode \"dfs\" takes no edge labels, since its η is not made of edges; use \"bfs\" or \"edge\"")]
+    EdgeLabelsInDfs,
+    #[error("the batch names graph {graph}, but there are only {num_graphs}")]
+    GraphOutOfRange { graph: u32, num_graphs: usize },
+    #[error("the edge {edge:?} crosses the batch: its ends are in the graphs {graphs:?}")]
+    EdgeCrossesBatch { edge: (u32, u32), graphs: (usize, usize) },
     #[error("the arrays are inconsistent: {0}")]
     Inconsistent(&'static str),
     #[error("this needs about {}, and the memory limit is {}", Bytes(*needed), Bytes(*limit))]

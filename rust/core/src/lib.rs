@@ -21,6 +21,7 @@
 #![warn(missing_docs)]
 
 mod ball;
+mod colour;
 mod error;
 mod graph;
 mod job;
@@ -28,6 +29,7 @@ mod memory;
 mod schedule;
 mod search;
 
+pub use colour::{Colouring, EdgeLabels, Hash, Method, Value, hash_labels};
 pub use error::{Error, Result};
 pub use graph::{Edges, Graph, MAX_NODES};
 pub use job::{Job, Progress};

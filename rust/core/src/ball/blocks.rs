@@ -10,15 +10,13 @@
 
 use std::hint::select_unpredictable;
 
-use super::{Ball, Found, keep};
+use super::{Ball, Found, HUB_FACTOR, keep};
 use crate::{Buffer, Job, Result};
 
 /// Arcs that may wait before they are merged.
 const BATCH: usize = 128;
 /// Row entries that an outermost vertex scans in the first pass. Each later pass takes twice as many.
 const FIRST_WINDOW: usize = 8;
-/// A row this many times as long as the outermost shell is searched rather than scanned.
-const HUB_FACTOR: usize = 16;
 const NO_POSITION: u32 = u32::MAX;
 
 pub(crate) struct Blocks {

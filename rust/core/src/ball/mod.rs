@@ -16,6 +16,9 @@ use crate::{Buffer, Graph, Job, Result};
 /// Arcs scanned within one ball between looks at whether the job was stopped.
 const POLL_WORK: usize = 1 << 20;
 
+/// A row this many times as long as the vertices sought in it is searched rather than scanned.
+pub(crate) const HUB_FACTOR: usize = 16;
+
 /// Which arcs a search records, beside the vertices.
 mod keep {
     pub const NONE: u8 = 0;
@@ -140,7 +143,7 @@ impl<'a> Ball<'a> {
     /// The position of `vertex`, or at least the ball's size if it is outside.
     #[inline]
     pub fn position(&self, vertex: u32) -> usize {
-        self.found.position(vertex) as usize
+        self.found.stamp[vertex as usize].wrapping_sub(self.found.base) as usize
     }
 
     /// The work of the last search, for the scheduler.
@@ -252,11 +255,6 @@ impl Found<'_> {
         }
         (self.len, self.arc_count) = (len, arcs);
         Ok(())
-    }
-
-    #[inline(always)]
-    fn position(&self, vertex: u32) -> u32 {
-        self.stamp[vertex as usize].wrapping_sub(self.base)
     }
 
     #[inline(always)]

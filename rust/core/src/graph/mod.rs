@@ -83,6 +83,31 @@ impl Graph {
         Self::from_edges(edges::Rows { offsets, neighbours }, Some(offsets.len() - 1), job)
     }
 
+    /// The graph on `vertices`, with each neighbour as `renumber(vertex, neighbour)`. Panics unless that
+    /// keeps the neighbours in order and among the new vertices.
+    pub(crate) fn part(
+        &self,
+        vertices: &[u32],
+        renumber: impl Fn(u32, u32) -> Result<u32>,
+        job: &Job,
+    ) -> Result<Self> {
+        let arcs: usize = vertices.iter().map(|&vertex| self.row(vertex).len()).sum();
+        let mut offsets = Buffer::zeroed(vertices.len() + 1, job)?;
+        let mut neighbours = Buffer::zeroed(arcs + ROW_PADDING, job)?;
+        let mut count = 0;
+        for (own, &vertex) in vertices.iter().enumerate() {
+            let mut least = 0;
+            for &neighbour in self.neighbours(vertex) {
+                let neighbour = renumber(vertex, neighbour)?;
+                assert!((least..vertices.len()).contains(&(neighbour as usize)) && neighbour as usize != own);
+                (neighbours[count], least) = (neighbour, neighbour as usize + 1);
+                count += 1;
+            }
+            offsets[own + 1] = count as u64;
+        }
+        Ok(Self { offsets, neighbours })
+    }
+
     /// The number of vertices.
     #[inline]
     pub fn num_nodes(&self) -> usize {

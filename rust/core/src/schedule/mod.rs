@@ -203,6 +203,19 @@ pub(crate) fn map_parts<P: Send, R: Send>(
     Ok(slots.into_iter().filter_map(|slot| slot.into_inner().unwrap().1).collect())
 }
 
+/// Runs `task(first index, slice)` on `parts` nearly equal slices of `items`.
+pub(crate) fn map_slices<T: Send>(
+    job: &Job,
+    stage: &'static str,
+    items: &mut [T],
+    parts: usize,
+    task: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
+) -> Result<()> {
+    let len = items.len().div_ceil(parts).max(1);
+    map_parts(job, stage, items.chunks_mut(len).enumerate(), |(part, slice)| task(part * len, slice))
+        .map(drop)
+}
+
 /// `0..len` in `parts` nearly equal ranges.
 pub(crate) fn even_ranges(len: usize, parts: usize) -> impl Iterator<Item = Range<usize>> + Clone {
     (0..parts).map(move |part| len * part / parts..len * (part + 1) / parts)

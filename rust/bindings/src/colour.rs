@@ -1,0 +1,161 @@
+//! Labels, colours and hashes.
+
+use numpy::{
+    PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
+use sgn_fast::{Buffer, Colouring, EdgeLabels, Hash, Method, Value};
+
+use crate::arrays::{to_numpy, unsigned};
+use crate::graph::{PyGraph, with_edges};
+use crate::job::PyJob;
+
+type Longs<'py> = Bound<'py, PyArray1<i64>>;
+
+fn hashes_to_numpy(py: Python<'_>, hashes: Buffer<Hash>) -> PyResult<Bound<'_, PyArray2<i64>>> {
+    let count = hashes.len();
+    to_numpy(py, hashes)?.reshape([count, 2])
+}
+
+fn as_hashes<'a>(array: &'a PyReadonlyArray2<i64>) -> PyResult<&'a [Hash]> {
+    if array.shape()[1] != 2 || !array.is_c_contiguous() {
+        return Err(PyValueError::new_err("hashed labels must be a C-contiguous array of shape (n, 2)"));
+    }
+    Ok(bytemuck::cast_slice(array.as_slice()?))
+}
+
+/// One label for each row of an aligned matrix.
+#[pyfunction]
+pub fn hash_rows<'py>(rows: &Bound<'py, PyUntypedArray>, job: &PyJob) -> PyResult<Bound<'py, PyArray2<i64>>> {
+    macro_rules! try_types {
+        ($variant:ident: $($number:ty),*) => {$(
+            if let Ok(array) = rows.cast::<PyArray2<$number>>() && rows.is_aligned() {
+                let array = array.try_readonly()?;
+                let view = array.as_array();
+                let label = |row| (0..view.ncols()).map(move |column| Value::$variant(view[[row, column]].into()));
+                return hashes_to_numpy(rows.py(), job.run(rows.py(), |job| sgn_fast::hash_labels(view.nrows(), label, job))?);
+            }
+        )*};
+    }
+    try_types!(Float: f32, f64);
+    try_types!(Integer: i64, i32, u8, u64);
+    Err(PyTypeError::new_err(format!("cannot hash rows of {}", rows.dtype())))
+}
+
+/// Bytes hold the digits of a number that no float equals.
+#[derive(FromPyObject)]
+pub enum Atom {
+    Float(f64),
+    Text(PyBackedStr),
+    Ratio(PyBackedBytes),
+}
+
+#[pyfunction]
+pub fn hash_objects<'py>(
+    py: Python<'py>,
+    rows: Vec<Vec<Atom>>,
+    job: &PyJob,
+) -> PyResult<Bound<'py, PyArray2<i64>>> {
+    let label = |row: usize| {
+        rows[row].iter().map(|atom| match atom {
+            Atom::Float(number) => Value::Float(*number),
+            Atom::Text(text) => Value::Text(text),
+            Atom::Ratio(digits) => Value::Ratio(str::from_utf8(digits).unwrap_or_default()),
+        })
+    };
+    hashes_to_numpy(py, job.run(py, |job| sgn_fast::hash_labels(rows.len(), label, job))?)
+}
+
+#[pyclass(frozen, name = "EdgeLabels", module = "sgn_fast._native")]
+pub struct PyEdgeLabels(EdgeLabels);
+
+#[pymethods]
+impl PyEdgeLabels {
+    #[new]
+    fn new(
+        graph: &PyGraph,
+        edge_index: &Bound<'_, PyUntypedArray>,
+        labels: PyReadonlyArray2<'_, i64>,
+        job: &PyJob,
+    ) -> PyResult<Self> {
+        let labels = as_hashes(&labels)?;
+        with_edges(edge_index, |edges| {
+            job.run(edge_index.py(), |job| EdgeLabels::new(&graph.0, edges, labels, job))
+        })
+        .map(Self)
+    }
+}
+
+/// The tuple `(graph, delta, mode, vertex labels, edge labels)`.
+#[derive(FromPyObject)]
+pub struct Task<'py>(
+    Bound<'py, PyGraph>,
+    u8,
+    PyBackedStr,
+    Option<PyReadonlyArray2<'py, i64>>,
+    Option<Bound<'py, PyEdgeLabels>>,
+);
+
+impl Task<'_> {
+    fn colouring(&self) -> PyResult<Colouring<'_>> {
+        let Self(graph, delta, mode, labels, edge_labels) = self;
+        let method = match &**mode {
+            "bfs" => Method::Bfs,
+            "dfs" => Method::Dfs,
+            "edge" => Method::Edge,
+            _ => return Err(PyValueError::new_err(format!("unknown mode {mode}"))),
+        };
+        let mut colouring = Colouring::new(&graph.get().0, *delta, method);
+        if let Some(labels) = labels {
+            colouring = colouring.vertex_labels(as_hashes(labels)?);
+        }
+        Ok(edge_labels.as_ref().map_or(colouring, |labels| colouring.edge_labels(&labels.get().0)))
+    }
+}
+
+#[pyfunction]
+pub fn colours<'py>(
+    py: Python<'py>,
+    task: Task<'py>,
+    rounds: Option<usize>,
+    job: &PyJob,
+) -> PyResult<Longs<'py>> {
+    let colouring = task.colouring()?;
+    to_numpy(py, job.run(py, |job| colouring.colours(rounds, job))?)
+}
+
+#[pyfunction]
+pub fn vertex_hashes<'py>(
+    py: Python<'py>,
+    task: Task<'py>,
+    rounds: usize,
+    job: &PyJob,
+) -> PyResult<Longs<'py>> {
+    let colouring = task.colouring()?;
+    to_numpy(py, job.run(py, |job| colouring.vertex_hashes(rounds, job))?)
+}
+
+fn hex(hash: &Hash) -> String {
+    format!("{:032x}", hash.to_u128())
+}
+
+#[pyfunction]
+pub fn graph_hash(py: Python<'_>, task: Task<'_>, rounds: Option<usize>, job: &PyJob) -> PyResult<String> {
+    let colouring = task.colouring()?;
+    Ok(hex(&job.run(py, |job| colouring.graph_hash(rounds, job))?))
+}
+
+#[pyfunction]
+pub fn graph_hashes(
+    task: Task<'_>,
+    batch: PyReadonlyArray1<'_, i32>,
+    num_graphs: usize,
+    rounds: Option<usize>,
+    job: &PyJob,
+) -> PyResult<Vec<String>> {
+    let (py, colouring, batch) = (batch.py(), task.colouring()?, unsigned(&batch)?);
+    Ok(job.run(py, |job| colouring.graph_hashes(batch, num_graphs, rounds, job))?.iter().map(hex).collect())
+}

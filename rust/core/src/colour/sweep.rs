@@ -1,0 +1,103 @@
+//! One root's pair colours, taken straight to their fixed point for the given vertex colours.
+
+use std::hint::select_unpredictable;
+
+use super::hash::{Hash, Kind};
+use crate::ball::{Ball, Blocks};
+use crate::{Buffer, Graph, Job, Result};
+
+pub(super) struct Sweep {
+    pairs: Buffer<Hash>,
+    /// Entry b + 1 is block b's. Entry 0 stands in for a bridge, which saves a branch.
+    sums: Buffer<Hash>,
+}
+
+impl Sweep {
+    pub fn new(job: &Job) -> Self {
+        Self { pairs: Buffer::empty(job), sums: Buffer::empty(job) }
+    }
+
+    /// Bfs: one sweep in order of distance. Returns the pair colours by position.
+    #[inline]
+    pub fn along_paths(
+        &mut self,
+        ball: &Ball,
+        colours: &[Hash],
+        graph: &Graph,
+        edge_labels: Option<&[Hash]>,
+    ) -> Result<&[Hash]> {
+        let pairs = load(&mut self.pairs, ball, colours)?;
+        let (mut from, mut to) = ball.arcs();
+        for level in ball.levels() {
+            pairs[level.clone()].iter_mut().for_each(|pair| *pair = pair.mix(Kind::Pair));
+            if level.end == pairs.len() {
+                break;
+            }
+            if let Some(labels) = edge_labels {
+                for (speaker, &vertex) in level.clone().zip(&ball.vertices()[level.clone()]) {
+                    for (&neighbour, &label) in
+                        graph.neighbours(vertex).iter().zip(&labels[graph.row(vertex)])
+                    {
+                        let listener = ball.position(neighbour);
+                        if (level.end..pairs.len()).contains(&listener) {
+                            let heard = pairs[speaker].across(label);
+                            pairs[listener] += heard;
+                        }
+                    }
+                }
+            } else {
+                let mut used = 0;
+                for (&speaker, &listener) in
+                    from.iter().zip(to).take_while(|&(&from, _)| (from as usize) < level.end)
+                {
+                    let heard = pairs[speaker as usize];
+                    pairs[listener as usize] += heard;
+                    used += 1;
+                }
+                (from, to) = (&from[used..], &to[used..]);
+            }
+        }
+        Ok(pairs)
+    }
+
+    /// Dfs: one sweep of the block tree towards the root, and one outwards.
+    #[inline]
+    pub fn over_blocks(&mut self, ball: &Ball, blocks: &Blocks, colours: &[Hash]) -> Result<&[Hash]> {
+        let (links, heads) = (blocks.links(), blocks.heads());
+        let pairs = load(&mut self.pairs, ball, colours)?;
+        self.sums.make_room(heads.len() + 1)?;
+        let sums = &mut self.sums[..=heads.len()];
+        let entry = |link: i32| (-link).max(0) as usize;
+        if !heads.is_empty() {
+            sums.fill(Hash::ZERO);
+            links.iter().zip(&*pairs).for_each(|(&link, &own)| sums[entry(link)] += own);
+        }
+        // Heads rise with the block number, so going backwards meets a block after all that hang from it.
+        let mut hanging = Hash::ZERO;
+        for (block, &head) in heads.iter().enumerate().rev() {
+            sums[block + 1] = sums[block + 1].mix(Kind::Block);
+            hanging += sums[block + 1];
+            if head != 0 && (block == 0 || heads[block - 1] != head) {
+                let own = (pairs[head as usize] + std::mem::take(&mut hanging)).mix(Kind::Head);
+                sums[entry(links[head as usize])] += own - std::mem::replace(&mut pairs[head as usize], own);
+            }
+        }
+        sums[0] = Hash::ZERO;
+        pairs[0] = pairs[0].mix(Kind::Root);
+        for (position, &link) in links.iter().enumerate().skip(1) {
+            let head = heads.get(entry(link).max(1) - 1).copied().unwrap_or(0);
+            let above = select_unpredictable(link < 0, head, link as u32);
+            pairs[position] = (pairs[position] + sums[entry(link)] + pairs[above as usize]).mix(Kind::Pair);
+        }
+        Ok(pairs)
+    }
+}
+
+#[inline(always)]
+fn load<'a>(pairs: &'a mut Buffer<Hash>, ball: &Ball, colours: &[Hash]) -> Result<&'a mut [Hash]> {
+    let vertices = ball.vertices();
+    pairs.make_room(vertices.len())?;
+    let pairs = &mut pairs[..vertices.len()];
+    pairs.iter_mut().zip(vertices).for_each(|(pair, &vertex)| *pair = colours[vertex as usize]);
+    Ok(pairs)
+}

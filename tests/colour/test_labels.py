@@ -1,0 +1,155 @@
+"""Labels, batches and their errors."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse
+from literal_colours import classes
+from sample_graphs import path_edges, random_edges
+
+import sgn_fast
+
+PATH = path_edges(3)
+
+
+def hashes_of(labels):
+    return sgn_fast.vertex_hash([], num_nodes=len(labels), node_attr=labels, rounds=0).tolist()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *(
+            np.array([0, 1, 1], dtype)
+            for dtype in ["?", "i1", "u2", "i4", "u8", ">i4", "f2", "f4", "f8", "g", "O"]
+        ),
+        np.array([[0], [1], [1]]),
+        np.array([1, 9, 1, 9, 0])[::-2],
+        [-0.0, True, Fraction(1)],
+        (Decimal("0.00"), np.float32(1), np.array(1)),
+        [[0], (1.0,), np.array([1])],
+    ],
+)
+def test_numbers_compare_by_value(labels):
+    assert hashes_of(labels) == hashes_of([0, 1, 1])
+
+
+def test_large_numbers_stay_exact():
+    assert hashes_of([2**53 + 1, 0.5])[0] == hashes_of(np.array([2**53 + 1]))[0]
+    assert hashes_of([2**64 - 1, 2**63]) == hashes_of(np.array([2**64 - 1, 2**63], np.uint64))
+    assert hashes_of([2**63, 2**200]) == hashes_of(np.array([2.0**63, 2.0**200]))
+    assert hashes_of([Decimal("0.1"), Decimal("inf")]) == hashes_of([Fraction(1, 10), np.inf])
+
+
+def test_different_labels_differ():
+    labels = [
+        1,
+        "1",
+        "",
+        "a",
+        (1, 111),
+        (11, 11),
+        (1, 0),
+        (0, 1),
+        (),
+        0,
+        2**53,
+        2**53 + 1,
+        str(2**53 + 1),
+        10**400,
+    ]
+    labels += [0.1, np.float32(0.1), Fraction(1, 10), np.inf, -np.inf, ("a", "b"), ("ab", "")]
+    assert len(set(hashes_of(labels))) == len(labels)
+
+
+def test_rows_and_strings_in_any_container():
+    assert hashes_of(np.array(["C", "Ñ"])) == hashes_of(["C", "Ñ"])
+    rows = [[1, 2, 0], [0, 0, 3]]
+    assert hashes_of(np.asfortranarray(rows, "f4")) == hashes_of(rows)
+    sparse = sgn_fast.vertex_hash([], num_nodes=2, node_attr=scipy.sparse.csr_array(rows), rounds=0)
+    assert sparse.tolist() == hashes_of(rows)
+
+
+@pytest.mark.parametrize("mode", ["bfs", "edge"])
+@pytest.mark.parametrize("delta", [1, 2])
+def test_no_labels_are_labels_all_zero(mode, delta):
+    zeros = {"node_attr": np.zeros(3), "edge_attr": [0, -0.0]}
+    assert sgn_fast.graph_hash(PATH, delta, mode, **zeros) == sgn_fast.graph_hash(PATH, delta, mode)
+    assert sgn_fast.graph_hash(PATH, delta, mode, edge_attr=[1, 1]) != sgn_fast.graph_hash(PATH, delta, mode)
+    assert sgn_fast.graph_hash(PATH, delta, mode, node_attr=[1] * 3) != sgn_fast.graph_hash(PATH, delta, mode)
+
+
+def test_edge_labels_follow_their_listings():
+    listed_again = [[1, 2, 0, 1, 1], [0, 1, 1, 1, 2]]
+    assert len(classes(sgn_fast.colour(PATH, edge_attr=["-", "="]))) == 3
+    assert sgn_fast.graph_hash(listed_again, edge_attr=list("-=-?=")) == sgn_fast.graph_hash(
+        PATH, edge_attr=["-", "="]
+    )
+
+
+def test_pyg_brings_attributes_and_batch():
+    torch = pytest.importorskip("torch")
+    pyg = pytest.importorskip("torch_geometric")
+    bonds = torch.tensor([[1.0, 0], [0, 1]])
+    molecule = pyg.data.Data(torch.eye(3, dtype=torch.bfloat16), torch.tensor(PATH), edge_attr=bonds)
+    nothing = pyg.data.Data(
+        torch.eye(3, dtype=torch.bfloat16)[:0], torch.tensor(PATH[:, :0]), edge_attr=bonds[:0]
+    )
+    options = {"node_attr": "x", "edge_attr": "edge_attr"}
+    expected = sgn_fast.graph_hash(PATH, node_attr=np.eye(3), edge_attr=bonds.numpy())
+    assert sgn_fast.graph_hash(molecule, **options) == expected
+    assert sgn_fast.graph_hash(molecule) == sgn_fast.graph_hash(PATH)
+    batch = pyg.data.Batch.from_data_list([molecule, nothing, molecule, nothing])
+    assert sgn_fast.graph_hash(batch, **options) == [expected, sgn_fast.graph_hash([])] * 2
+
+
+def test_a_batch_may_be_interleaved_and_end_in_isolated_vertices():
+    hashes = sgn_fast.graph_hash([[0, 2], [2, 4]], batch=[1, 0, 1, 0, 1, 3])
+    alone = [sgn_fast.graph_hash([], num_nodes=2), sgn_fast.graph_hash(PATH), sgn_fast.graph_hash([])]
+    assert hashes == [*alone, sgn_fast.graph_hash([], num_nodes=1)]
+    assert sgn_fast.graph_hash([], batch=[]) == []
+
+
+def test_a_large_graph_in_a_batch():
+    large = random_edges(5000, 9000)
+    hashes = sgn_fast.graph_hash(np.hstack([PATH, large + 3]), batch=[0] * 3 + [1] * 5000, threads=2)
+    assert hashes == [sgn_fast.graph_hash(PATH), sgn_fast.graph_hash(large, num_nodes=5000)]
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "error", "message"),
+    [
+        (PATH, {"node_attr": [0.0, np.nan, 1.0]}, ValueError, "node_attr: label 1 holds NaN"),
+        (PATH, {"node_attr": ["a", "b", Decimal("nan")]}, ValueError, "label 2 holds NaN"),
+        (
+            PATH,
+            {"edge_attr": np.array([[0, 0], [0, np.nan]], "f4")},
+            ValueError,
+            "edge_attr: label 1 holds NaN",
+        ),
+        (PATH, {"node_attr": [0, 1]}, ValueError, "2 labels.*3 vertices"),
+        (PATH, {"edge_attr": [0]}, ValueError, "1 labels.*2 listed edges"),
+        (PATH, {"node_attr": [0, None, 1]}, TypeError, "None"),
+        (PATH, {"node_attr": np.ones(3, complex)}, TypeError, "complex"),
+        (PATH, {"node_attr": np.ones((3, 2, 2))}, ValueError, r"\(3, 2, 2\)"),
+        (PATH, {"node_attr": {0: 1}}, ValueError, "dict"),
+        (PATH, {"node_attr": "x"}, ValueError, "no such attribute"),
+        (nx.path_graph("abc"), {"node_attr": "x"}, ValueError, "'a' has no such attribute"),
+        ([[0, 1], [1, 0]], {"edge_attr": [0, 2]}, ValueError, r"edge \(1, 0\).*two different labels"),
+        (PATH, {"edge_attr": [0, 0], "mode": "dfs"}, ValueError, "takes no edge labels"),
+        (PATH, {"batch": [0, 0, 1]}, ValueError, r"edge \(1, 2\) crosses the batch"),
+        (PATH, {"batch": [0, 0, -1]}, ValueError, "batch holds -1"),
+        (PATH, {"batch": [0, 0]}, ValueError, "id 2"),
+        (nx.path_graph(3), {"batch": [0, 0]}, ValueError, "2 batch entries"),
+        (PATH, {"batch": [0, 0, 0, 2_000_000_000], "max_memory": 4e9}, MemoryError, "needs about"),
+        (PATH, {"rounds": -1}, ValueError, "rounds is -1"),
+        (PATH, {"mode": "wl"}, ValueError, "'wl'"),
+        (PATH, {"delta": 0}, ValueError, "delta is 0"),
+    ],
+)
+def test_bad_input(graph, options, error, message):
+    with pytest.raises(error, match=message):
+        sgn_fast.graph_hash(graph, **options)
