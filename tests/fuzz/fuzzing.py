@@ -35,7 +35,10 @@ def main(try_once):
         with tempfile.TemporaryDirectory() as folder:
             try:
                 try_once(random.Random(seed), Path(folder))
-            except Exception as error:
+            except KeyboardInterrupt:
+                raise
+            # A Rust panic is no Exception.
+            except BaseException as error:
                 failures += 1
                 print(f"seed {seed}: {error!r:.900}", flush=True)
         seed += 1

@@ -1,0 +1,235 @@
+"""Benchmarks of reading files, writing stores, Dask and the command.
+
+    python benches/pipelines.py DATA [NAME ...] [--scratch FOLDER]
+
+DATA holds structure/*.npz. Without names, all run; `large` and `stream` take minutes, and `large` needs
+6 GB of memory and 6 GB of disk. Memory is read from /proc, so those two need Linux.
+"""
+
+import argparse
+import hashlib
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import sgn_fast
+from sgn_fast._result import ARRAY_NAMES
+
+MODES = ["bfs", "dfs"]
+COMMAND = [sys.executable, "-m", "sgn_fast"]
+
+
+def best_times(*jobs, repeats=3, between=lambda: None):
+    """The least time of each job. They take turns, so that a slow moment of the machine hits all alike."""
+    times = np.empty((repeats, len(jobs)))
+    for repeat, index in np.ndindex(times.shape):
+        start = time.perf_counter()
+        jobs[index]()
+        times[repeat, index] = time.perf_counter() - start
+        between()
+    return times.min(axis=0)
+
+
+def empty(folder):
+    shutil.rmtree(folder)
+    folder.mkdir()
+
+
+def structure(data, name):
+    return sgn_fast.read_graph(data / "structure" / f"{name}.npz")
+
+
+def random_edges(num_nodes, num_edges):
+    return np.random.default_rng(0).integers(num_nodes, size=(2, num_edges))
+
+
+def measured(job):
+    """What `job` returns, its seconds, and how many bytes it added to the resident memory at its peak."""
+
+    def status(key):
+        return 1024 * int(Path("/proc/self/status").read_text().split(f"{key}:")[1].split()[0])
+
+    Path("/proc/self/clear_refs").write_text("5")
+    before, start = status("VmRSS"), time.perf_counter()
+    result = job()
+    return result, time.perf_counter() - start, status("VmHWM") - before
+
+
+def write_edge_list(path, edges, separator="\t"):
+    import polars
+
+    polars.DataFrame(list(edges)).write_csv(path, separator=separator, include_header=False)
+
+
+def read(data, scratch):
+    """Ten million numeric edges, beside the fastest dataframe reader and library renumbering."""
+    import pandas
+    import polars
+    import pyarrow.csv
+
+    path = scratch / "edges.txt"
+    dense = random_edges(10**6, 10**7)
+    for name, edges, separator in [("dense ids", dense, "\t"), ("gapped ids", dense * 1_000_003 + 7, ",")]:
+        write_edge_list(path, edges, separator)
+        ours, by_polars, by_arrow, renumbering = best_times(
+            partial(sgn_fast.read_graph, path),
+            partial(polars.read_csv, path, separator=separator, has_header=False),
+            partial(
+                pyarrow.csv.read_csv,
+                path,
+                pyarrow.csv.ReadOptions(autogenerate_column_names=True),
+                pyarrow.csv.ParseOptions(delimiter=separator),
+            ),
+            partial(pandas.factorize, edges.ravel(), sort=True),
+            repeats=5,
+        )
+        print(
+            f"{name}: read_graph {ours:.2f} s; polars {by_polars:.2f} s, Arrow {by_arrow:.2f} s, renumbering "
+            f"by pandas {renumbering:.2f} s; ratio {ours / (min(by_polars, by_arrow) + renumbering):.2f}"
+        )
+
+
+def write(data, scratch):
+    """`write`, beside `precompute` and a plain write of its arrays."""
+
+    def plain(*arguments):
+        search = sgn_fast.precompute(*arguments)
+        for name in ARRAY_NAMES:
+            (scratch / name).write_bytes(getattr(search, name).data)
+
+    cases = [("facebook_combined", 2), ("pubmed", 3), ("email-Enron", 2), ("mesh-wave", 3), ("road-FLA", 4)]
+    for name, delta in cases:
+        graph = structure(data, name)
+        for mode in MODES:
+            ours, theirs = best_times(
+                partial(sgn_fast.write, graph, scratch / "store", delta, mode),
+                partial(plain, graph, delta, mode),
+                between=partial(empty, scratch),
+            )
+            print(f"{name} δ={delta} {mode}: {ours:.3f} s against {theirs:.3f} s; ratio {ours / theirs:.2f}")
+
+
+def large(data, scratch):
+    """Ten million vertices and a hundred million edges, written and verified."""
+    edges = random_edges(10**7, 10**8)
+    for mode in MODES:
+        store, seconds, peak = measured(partial(sgn_fast.write, edges, scratch / "store", 1, mode))
+        _, checking, peak_checking = measured(store.verify)
+        print(
+            f"{mode}: {store.nbytes / 1e9:.1f} GB written in {seconds:.1f} s and verified in "
+            f"{checking:.1f} s, {max(peak, peak_checking) / 1e9:.2f} GB above the input"
+        )
+        empty(scratch)
+
+
+def stream(data, scratch):
+    """More than a billion pairs through `iter_chunks`."""
+    graph = structure(data, "github")
+    for mode in MODES:
+        chunks = sgn_fast.iter_chunks(graph, 4, mode)
+        pairs, seconds, peak = measured(partial(sum, (chunk.num_pairs for chunk in chunks)))
+        print(f"{mode}: {pairs:,} pairs in {seconds:.0f} s, {peak / 1e9:.2f} GB above the input")
+
+
+def dask(data, scratch):
+    """Two workers of one thread each, beside one."""
+    from distributed import Client, LocalCluster
+
+    graph = structure(data, "github")
+    times = []
+    for workers in (1, 2):
+        options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+        with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster) as client:
+            job = partial(sgn_fast.write, graph, scratch / "store", 3, "dfs", client=client)
+            times += [*best_times(job, repeats=2, between=partial(empty, scratch))]
+    print(f"one worker {times[0]:.1f} s, two {times[1]:.1f} s; speed-up {times[0] / times[1]:.2f}")
+
+
+def kills(data, scratch):
+    """Fifty runs of the command, each killed at a random moment of its writing and then resumed."""
+    store = scratch / "store"
+    command = [*COMMAND, "precompute", data / "structure/pubmed.npz", store, "-d", "3", "--shard-size", "2M"]
+
+    def start():
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        while not store.exists() and process.poll() is None:
+            time.sleep(0.001)
+        return process
+
+    def digest():
+        files = sorted(path for path in store.rglob("*") if path.is_file())
+        return [(path, hashlib.sha1(path.read_bytes()).digest()) for path in files]
+
+    (seconds,) = best_times(start().wait, repeats=1)
+    sound, rng = digest(), random.Random(0)
+    killed = identical = 0
+    while killed < 50:
+        empty(scratch)
+        process = start()
+        time.sleep(rng.uniform(0, seconds))
+        process.kill()
+        if process.wait() != 0 and any(store.glob(".sgn-fast-*")):
+            killed += 1
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            identical += digest() == sound
+    print(f"{identical} of {killed} resumed stores are identical")
+
+
+def start_up(data, scratch):
+    """`--help`, beside importing NumPy."""
+    commands = [[*COMMAND, "--help"], [sys.executable, "-c", "import numpy"]]
+    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+    ours, numpy = best_times(*(partial(run, command) for command in commands), repeats=15)
+    print(f"{ours * 1000:.0f} ms against {numpy * 1000:.0f} ms; ratio {ours / numpy:.2f}")
+
+
+def scaling(data, scratch):
+    """Each step on a grid, and on one ten times the size."""
+
+    def steps(side):
+        ids = np.arange(side * side).reshape(side, side)
+        edges = np.hstack([[ids[:, 1:].ravel(), ids[:, :-1].ravel()], [ids[1:].ravel(), ids[:-1].ravel()]])
+        numbers, words, store = (scratch / f"{name}{side}" for name in ("numbers", "words", "store"))
+        write_edge_list(numbers, edges)
+        write_edge_list(words, np.char.add("v", edges.astype(str)))
+        search = sgn_fast.precompute(edges, 2, "dfs")
+        search.save(store)
+        output = ["-o", str(scratch / "out/table.csv")]
+        return {
+            "read numbers": partial(sgn_fast.read_graph, numbers),
+            "read words": partial(sgn_fast.read_graph, words, header=False),
+            "write": partial(sgn_fast.write, edges, scratch / "out", 2, "dfs"),
+            "save": partial(search.save, scratch / "out"),
+            "load and verify": lambda: sgn_fast.load(store).verify(),
+            "whole array": lambda: sgn_fast.load(store).vertex,
+            "cuts command": partial(main, ["cuts", str(numbers), "-d", "1", *output]),
+            "colour command": partial(main, ["colour", str(numbers), "--rounds", "2", *output]),
+        }
+
+    from sgn_fast.cli import main
+
+    (scratch / "out").mkdir()
+    small, big = steps(500), steps(1581)
+    for name in small:
+        first, second = best_times(small[name], big[name], between=partial(empty, scratch / "out"))
+        print(f"{name}: {first:.3f} s to {second:.3f} s; {second / first:.1f} times")
+
+
+BENCHMARKS = {job.__name__: job for job in [read, write, large, stream, dask, kills, start_up, scaling]}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--scratch", help="where to write (default: the temporary folder)")
+    options = parser.parse_args()
+    for name in options.names or BENCHMARKS:
+        print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
+        with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+            BENCHMARKS[name](options.data, Path(scratch))
