@@ -142,11 +142,12 @@ def dask(data, scratch):
     from distributed import Client, LocalCluster
 
     graph = structure(data, "github")
+    roots = np.arange(0, graph.num_nodes, 4)
     times = []
     for workers in (1, 2):
         options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
         with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster) as client:
-            job = partial(sgn_fast.write, graph, scratch / "store", 3, "dfs", client=client)
+            job = partial(sgn_fast.write, graph, scratch / "store", 3, "dfs", roots=roots, client=client)
             times += [*best_times(job, repeats=2, between=partial(empty, scratch))]
     print(f"one worker {times[0]:.1f} s, two {times[1]:.1f} s; speed-up {times[0] / times[1]:.2f}")
 

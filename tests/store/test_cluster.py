@@ -18,7 +18,8 @@ EDGES = random_edges(4000, 16000)
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster, timeout=300) as client:
+    cluster = distributed.LocalCluster(**options)
+    with cluster, distributed.Client(cluster, timeout=300, set_as_default=False) as client:
         yield client
 
 

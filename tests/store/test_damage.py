@@ -34,6 +34,13 @@ def test_damage_to_any_array_is_found_and_mended(store, damage):
         assert (store / "shard-000000/vertex.npy").stat().st_mtime_ns == untouched
 
 
+def test_damage_deep_in_a_large_file(tmp_path):
+    store = sgn_fast.write(path_edges(200_000), tmp_path)
+    flip_byte(tmp_path / "shard-000000/vertex.npy", 3_000_000)
+    with pytest.raises(StoreError, match="checksum"):
+        store.ball(0)
+
+
 def test_load_itself_checks_sizes(store):
     os.truncate(store / "shard-000001/link.npy", 130)
     with pytest.raises(StoreError, match="130 bytes"):

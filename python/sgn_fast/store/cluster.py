@@ -66,7 +66,8 @@ def draft_on_cluster(
     waiting = set(client.map(_draft, missing, key=keys, run=run))
     try:
         report(0)
-        for future in as_completed(waiting):
+        # Without the loop, it would look for a default client, which this one need not be.
+        for future in as_completed(waiting, loop=client.loop):
             draft = future.result()
             # Once released, it is not computed again if its worker is lost.
             waiting.remove(future)
