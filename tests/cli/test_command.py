@@ -66,6 +66,24 @@ def test_cuts_of_a_file_and_of_a_store(run):
     assert "searched with 3" in run("cuts store -d 2", 1)
 
 
+def test_colours_go_under_the_names(run):
+    colours = dict(rows(run("colour friends.csv")))
+    assert list(colours) == ["ann", "bob", "cy", "di", "ed", "flo"]
+    assert colours["ann"] == colours["flo"] != colours["cy"] == colours["di"]
+    assert set(dict(rows(run("colour friends.csv --mode edge --rounds 0"))).values()) == {"0"}
+
+
+def test_hashes(run, tmp_path):
+    graph = sgn_fast.read_graph("friends.csv")
+    (tmp_path / "renamed.csv").write_text(FRIENDS.replace("ann", "zed"))
+    expected = sgn_fast.graph_hash(graph, 3, "dfs")
+    output = run("hash friends.csv renamed.csv -d 3 -m dfs")
+    assert output == f"{expected}  friends.csv\n{expected}  renamed.csv\n"
+    hashes = [int(text, 16) for _, text in rows(run("hash friends.csv --vertices --rounds 2"))]
+    assert hashes == sgn_fast.vertex_hash(graph, rounds=2).view("u8").tolist()
+    assert "--rounds" in run("hash friends.csv --vertices", 1)
+
+
 def test_output_files_are_replaced_only_on_request(run, tmp_path):
     assert run("cuts friends.csv -o cuts.csv") == ""
     assert "--overwrite" in run("cuts friends.csv -o cuts.csv", 1)

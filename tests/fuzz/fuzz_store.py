@@ -25,6 +25,7 @@ QUESTIONS = [
     lambda store: [chunk.target.tolist() for chunk in store.chunks()],
     lambda store: store.mode == "dfs" and (store.cut_vertices().tolist(), store.cut_edges().tolist()),
     lambda store: store.names is None or store.names.tolist(),
+    lambda store: store.colours.tolist(),
     lambda store: store.graph.neighbours.tolist(),
     lambda store: (store.delta, store.mode, store.num_nodes, store.num_pairs, store.nbytes),
 ]
@@ -39,6 +40,7 @@ def random_call(rng):
         "mode": rng.choice(["bfs", "dfs"]),
         "roots": rng.choice([None, [rng.randrange(nodes) for _ in range(3)]]),
         "names": rng.choice([None, range(nodes), [f"é{v}" for v in range(nodes)], [10**20] * nodes]),
+        "node_attr": rng.choice([None, [v % 2 for v in range(nodes)]]),
         "shard_bytes": rng.choice([400, 10**6]),
     }
 

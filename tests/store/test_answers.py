@@ -20,8 +20,10 @@ EDGES = random_edges(300, 450)
 def test_a_store_answers_like_the_result(tmp_path_factory, graph, delta, mode, shard_bytes, data):
     folder = tmp_path_factory.mktemp("stores")
     roots = data.draw(st.none() | st.lists(st.integers(0, len(graph) - 1), max_size=6))
-    search = sgn_fast.precompute(graph, delta, mode, roots=roots)
-    store = sgn_fast.write(graph, folder / "written", delta, mode, roots=roots, shard_bytes=shard_bytes)
+    options = {"roots": roots, "node_attr": data.draw(st.sampled_from([None, np.arange(len(graph)) % 3]))}
+    search = sgn_fast.precompute(graph, delta, mode, **options)
+    store = sgn_fast.write(graph, folder / "written", delta, mode, shard_bytes=shard_bytes, **options)
+    assert all(np.array_equal(part.colours, search.colours) for part in [store, *store.chunks()])
     for name in ["delta", "mode", "num_nodes", "num_pairs", "nbytes", "graph"]:
         assert getattr(store, name) == getattr(search, name)
     for v in search.roots:

@@ -114,7 +114,10 @@ def test_other_files_are_never_replaced(tmp_path, name, overwrite):
     assert contents(tmp_path) == {name: b"{}"}
 
 
-@pytest.mark.parametrize("other", [{"mode": "dfs"}, {"roots": [1]}, {"num_nodes": 31}, {"names": range(30)}])
+@pytest.mark.parametrize(
+    "other",
+    [{"mode": "dfs"}, {"node_attr": [1] * 30}, {"roots": [1]}, {"num_nodes": 31}, {"names": range(30)}],
+)
 def test_another_store_is_replaced_only_on_request(tmp_path, sound, other):
     before = contents(sgn_fast.write(EDGES, tmp_path, **OPTIONS, **other).path)
     with pytest.raises(FileExistsError, match="another store"):

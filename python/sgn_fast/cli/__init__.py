@@ -15,11 +15,13 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
-from . import cuts, estimate, info, precompute, verify
+from . import colour, cuts, estimate, hash, info, precompute, verify
 
 COMMANDS = [
     precompute,
     estimate,
+    colour,
+    hash,
     cuts,
     info,
     verify,

@@ -51,6 +51,7 @@ def load(
     manifest = read_manifest(folder) if os.path.lexists(folder / MANIFEST) else None
     if manifest is None or not manifest.complete:
         raise StoreError(f"the store {folder} is unfinished; repeat the call that was writing it, to resume")
+    # Bad options are refused now, not at their first use.
     new_job(threads, max_memory, ProgressBar(progress))
     return Store(folder, manifest, threads, max_memory, progress)
 
@@ -137,6 +138,12 @@ class Store(Search):
     def names(self) -> NDArray[Any] | None:
         """Each vertex's name, if the store was written with them."""
         return stored_names(self._inputs, self._manifest.settings.names)
+
+    @cached_property
+    def colours(self) -> NDArray[np.int64]:
+        with ProgressBar(self._progress) as bar:
+            task = (self.graph, self.delta, self.mode, self.labels, None)
+            return _native.colours(task, None, new_job(self._threads, self._max_memory, bar))
 
     def ball(self, v: int) -> NDArray[np.int32]:
         return np.asarray(self._shard_of(v).ball(v))
@@ -259,6 +266,10 @@ class Shard(Search):
     @property
     def labels(self) -> NDArray[np.int64] | None:
         return self._store.labels
+
+    @cached_property
+    def colours(self) -> NDArray[np.int64]:
+        return self._store.colours
 
     def __reduce__(self) -> tuple[Any, ...]:
         arrays = (np.asarray(getattr(self, name)) for name in ARRAY_NAMES)
