@@ -21,6 +21,7 @@ from pyarrow import csv
 
 from .layout import Layout, short_row
 from .named_graph import LineError, shown
+from .numbering import as_numpy
 from .rows import BLANKS, COMMENT_MARKS, SPREADSHEET_ERROR, Row, is_number, split_rows
 
 BLOCK_CHARS = 1 << 20
@@ -131,7 +132,7 @@ def _read_table(data: bytes, lines: range, layout: Layout) -> Block | None:
     if layout.separator != BLANKS and b" " in data:
         text = pc.ascii_trim(text, " ")
     if (numbers := _plain_integers(text)) is not None:
-        values = [column.to_numpy() for column in table.columns[2:]]
+        values = [as_numpy(column.combine_chunks(), np.float64) for column in table.columns[2:]]
         return Block(numbers, lines, zeros=np.flatnonzero(~np.any(values, axis=0)) if values else ())
     if layout.values:
         return None
@@ -145,17 +146,21 @@ def _read_table(data: bytes, lines: range, layout: Layout) -> Block | None:
 
 def _plain_integers(text: Any) -> NDArray[np.int64] | None:
     """The ids as numbers, if nothing is lost by that: Arrow alone would also take "007" and "0x7"."""
+    if not len(text):
+        return np.empty(0, np.int64)
+    # A cast that fails takes long, so words are told by the first of them.
+    if not text[0].as_py().lstrip("-").isdecimal():
+        return None
     try:
-        numbers: NDArray[np.int64] = pc.cast(text, pa.int64()).to_numpy()
+        numbers = as_numpy(pc.cast(text, pa.int64()), np.int64)
     except pa.ArrowInvalid:
         return None
-    if not len(text):
-        return numbers
-    _, offsets, chars = text.buffers()
-    starts = np.frombuffer(offsets, np.int32, len(text) + 1)
+    _, offsets, data = text.buffers()
+    starts, chars = np.frombuffer(offsets, np.int32, len(text) + 1), np.frombuffer(data, np.uint8)
     # Whatever Arrow took that is not plain starts with a zero or a sign, and few plain ids do.
-    odd = np.flatnonzero(np.frombuffer(chars, np.uint8).take(starts[:-1]) <= ord("0"))
-    return numbers if pc.cast(pa.array(numbers[odd]), pa.string()).equals(text.take(odd)) else None
+    odd = np.flatnonzero(chars.take(starts[:-1]) <= ord("0"))
+    odd = starts[odd[starts[odd + 1] - starts[odd] > 1]]
+    return numbers if ((chars[odd] == ord("-")) & (chars[odd + 1] > ord("0"))).all() else None
 
 
 def _read_rows(text: str, first_line: int, layout: Layout) -> Block:

@@ -42,20 +42,29 @@ def renumber(pieces: list[Any], places: list[NDArray[np.int64]]) -> NDArray[Any]
         high = max(int(piece.max()) for piece in pieces if len(piece))
         if high - low < 2 * sum(map(len, pieces)):
             return _renumber_by_table(pieces, places, low, high - low + 1)
-        encoded = pc.dictionary_encode(pa.chunked_array(pieces))
-        names, ranks = np.unique(encoded.chunks[-1].dictionary.to_numpy(), return_inverse=True)
+        encoded = pc.dictionary_encode(pa.chunked_array([_as_arrow(piece) for piece in pieces]))
+        names, ranks = np.unique(as_numpy(encoded.chunks[-1].dictionary, np.int64), return_inverse=True)
     else:
         encoded = pc.dictionary_encode(pa.chunked_array([as_text(piece) for piece in pieces]))
-        names, ranks = _sort_text(encoded.chunks[-1].dictionary.to_pylist())
+        names, ranks = _sort_text(encoded.chunks[-1].dictionary)
     # Arrow leaves out empty chunks.
     for chunk, place in zip(encoded.chunks, (place for place in places if place.size), strict=True):
-        place[...] = ranks.take(chunk.indices.to_numpy()).reshape(place.shape)
+        place[...] = ranks.take(as_numpy(chunk.indices, np.int32)).reshape(place.shape)
     return names
 
 
 def as_text(piece: Any) -> Any:
     """A piece of ids as the file spelled them."""
-    return pc.cast(pa.array(piece) if isinstance(piece, np.ndarray) else piece, pa.large_string())
+    return pc.cast(_as_arrow(piece) if isinstance(piece, np.ndarray) else piece, pa.large_string())
+
+
+def as_numpy(numbers: Any, dtype: type[np.generic]) -> NDArray[Any]:
+    """A view of Arrow's numbers. Its own conversions import pandas, which outlasts reading most files."""
+    return np.frombuffer(numbers.buffers()[1], dtype, numbers.offset + len(numbers))[numbers.offset :]
+
+
+def _as_arrow(numbers: NDArray[np.int64]) -> Any:
+    return pa.Array.from_buffers(pa.int64(), len(numbers), [None, pa.py_buffer(numbers)])
 
 
 def _renumber_by_table(
@@ -81,8 +90,9 @@ def _renumber_by_table(
     return names.astype(np.int64, copy=False) + low
 
 
-def _sort_text(ids: list[str]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The sorted names, and the place among them of each of the distinct `ids`."""
+def _sort_text(text: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The sorted names, and the place among them of each of the distinct ids in `text`."""
+    ids = text.to_numpy(zero_copy_only=False)
     numbers = _whole_numbers(ids)
     if numbers is not None:
         fits = min(numbers) >= -(2**63) and max(numbers) < 2**63
@@ -92,15 +102,17 @@ def _sort_text(ids: list[str]) -> tuple[NDArray[Any], NDArray[Any]]:
         warnings.warn(
             f"ids such as {example} are read as text; for numbers, save them without separators", stacklevel=7
         )
-    # An accent may be stored within its letter or after it; the name is the same.
-    text = pa.array([unicodedata.normalize("NFC", name) for name in ids], pa.large_string())
-    ranks = pc.rank(text, tiebreaker="dense").to_numpy().astype(np.int64) - 1
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        # An accent may be stored within its letter or after it; the name is the same.
+        ids = np.array([unicodedata.normalize("NFC", name) for name in ids], object)
+        text = pa.array(ids, pa.large_string())
+    ranks = as_numpy(pc.rank(text, tiebreaker="dense"), np.int64) - 1
     names = np.empty(ranks.max() + 1, object)
-    names[ranks] = text.to_numpy(zero_copy_only=False)
+    names[ranks] = ids
     return names, ranks
 
 
-def _whole_numbers(ids: list[str]) -> list[int] | None:
+def _whole_numbers(ids: NDArray[Any]) -> list[int] | None:
     """The ids as integers if all are, also where a program wrote 12 as 12.0 or 1.2e+01."""
     if not all(_is_integer(name) or _is_float(name) for name in ids):
         return None
