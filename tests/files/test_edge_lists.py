@@ -3,7 +3,7 @@ import gzip
 
 import numpy as np
 import pytest
-from sgn_fast.files import blocks, read_graph
+from sgn_fast.files import read_graph, source
 
 NUMBERS = [(1, 2), (2, 30), (30, 4)]
 WORDS = [("ann", "bob"), ("bob", "cy"), ("cy", "di")]
@@ -11,7 +11,7 @@ WORDS = [("ann", "bob"), ("bob", "cy"), ("cy", "di")]
 
 @pytest.fixture(params=[1 << 20, 64], ids=["one block", "many blocks"])
 def read(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARS", request.param)
+    monkeypatch.setattr(source, "BLOCK_CHARS", request.param)
 
     def read(content, **options):
         path = tmp_path / "edges.txt"
@@ -222,6 +222,19 @@ def test_a_file_without_edges(read, text):
 def test_other_content_is_refused(read, content, cause):
     with pytest.raises(ValueError, match=cause):
         read(content)
+
+
+def test_a_header_below_long_comments(read):
+    assert edges(read("# a remark\n" * 50 + "u,v\n1,2\n2,30\n30,4\n")) == NUMBERS
+
+
+def test_limits_and_progress(read):
+    text, seen = "10 20 " + "x" * 99 + "\n", []
+    with pytest.raises(MemoryError, match="max_memory"):
+        read(text * 1000, max_memory=20_000)
+    with pytest.raises(KeyError):
+        read(text * 10_000, threads=1, progress=lambda *report: seen.append(report) or {}["stop"])
+    assert [(stage, total) for stage, _, total in seen] == [("reading", len(text) * 10_000)]
 
 
 def test_header_is_no_row_number(read):

@@ -64,6 +64,14 @@ def test_a_stored_zero_is_no_edge(tmp_path, untidy):
     assert read_graph(tmp_path / "m.npz").edge_index.tolist() == [[1], [2]]
 
 
+def test_a_huge_count_costs_nothing_to_read(tmp_path):
+    (tmp_path / "m.mtx").write_text(BANNER + "2000000000 2000000000 0\n")
+    assert read_graph(tmp_path / "m.mtx", max_memory=10**6).num_nodes == 2_000_000_000
+    (tmp_path / "m.mtx").write_text(BANNER + "2000000000 1 0\n")
+    with pytest.raises(MemoryError):
+        read_graph(tmp_path / "m.mtx", max_memory=10**9)
+
+
 def test_num_nodes_must_agree_with_the_file(tmp_path):
     (tmp_path / "m.mtx").write_text(BANNER + "3 3 0\n")
     assert read_graph(tmp_path / "m.mtx", num_nodes=3).num_nodes == 3

@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 from fuzzing import damage, main
-from sgn_fast.files import blocks, read_graph
+from sgn_fast.files import blocks, read_graph, source
 
 WORDS = ["a", "NA", "007", "7", "null", "Zoë", "猫", "C#", "5%", "x-y", "1.5", "=1+1", "o'k"]
 PIECES = [
@@ -77,10 +77,12 @@ def other_format(rng):
 def outcome(path, **options):
     """The named edges, or None for a refusal."""
     try:
-        graph = read_graph(path, **options)
+        graph = read_graph(path, max_memory=1 << 26, **options)
     except (ValueError, MemoryError):
         return None
     assert graph.edge_index.min(initial=0) >= 0
+    if graph.num_nodes > 10**6:
+        return graph.edge_index.tolist()
     return [tuple(edge) for edge in graph.names[graph.edge_index].T.tolist()]
 
 
@@ -99,7 +101,7 @@ def try_once(rng, folder):
             "header": rng.choice([header, None, True, False]),
             "num_nodes": rng.choice([None, None, 30]),
         }
-        with mock.patch.object(blocks, "BLOCK_CHARS", rng.choice([40, 1 << 20])):
+        with mock.patch.object(source, "BLOCK_CHARS", rng.choice([40, 1 << 20])):
             found = outcome(path, **options)
             with mock.patch.object(blocks, "_read_table", return_value=None):
                 assert found == outcome(path, **options), (data, options)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import sgn_fast
-from sample_graphs import path_edges, random_edges, run_python
+from sample_graphs import path_edges, random_edges, run_python, star_edges
 from store_tools import contents
 
 EDGES = path_edges(30)
@@ -102,6 +102,16 @@ def test_free_disk_is_checked_first(tmp_path, monkeypatch):
     assert contents(tmp_path / "old") == old
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=size * 2))
     assert sgn_fast.write(edges, tmp_path / "new").nbytes == size
+
+
+def test_a_hopeless_job_is_refused_from_a_few_roots(tmp_path, monkeypatch):
+    totals, usage = [], shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=10**11))
+    with pytest.raises(OSError, match=r"needs about 14,000\.\d+ GB"):
+        sgn_fast.write(
+            star_edges(10**6), tmp_path, progress=lambda stage, _, total: totals.append((stage, total))
+        )
+    assert max(total for stage, total in totals if stage == "searching") == 16
 
 
 @pytest.mark.parametrize("overwrite", [False, True])

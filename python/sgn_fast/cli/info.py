@@ -6,13 +6,14 @@ from argparse import ArgumentParser, Namespace
 from .._graphs import as_graph
 from .._job import new_job
 from ..store import Store, load
-from .options import GRAPH_HELP, add_graph, read
+from .options import GRAPH_HELP, add_graph, add_limits, read
 from .output import add_json, print_facts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_graph(parser, f"a store; or {GRAPH_HELP}")
     add_json(parser)
+    add_limits(parser)
 
 
 def run(options: Namespace) -> None:
@@ -23,7 +24,7 @@ def run(options: Namespace) -> None:
     print_facts(
         options,
         vertices=graph.num_nodes,
-        edges=as_graph(graph, None, new_job()).num_edges,
+        edges=as_graph(graph, None, new_job(options.threads, options.max_memory)).num_edges,
         rows=graph.edge_index.shape[1],
         first_name=str(graph.names[0]),
         last_name=str(graph.names[-1]),

@@ -80,7 +80,7 @@ def read(options: Namespace, path: str | None = None) -> NamedGraph:
     path = options.graph if path is None else path
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the file holds no edges")
-        graph = read_graph(path, options.num_nodes, options.header)
+        graph = read_graph(path, options.num_nodes, options.header, **limits(options))
     if not graph.num_nodes:
         raise ValueError(f"{path}: the file holds no edges")
     return graph

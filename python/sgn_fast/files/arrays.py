@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .named_graph import NamedGraph, counting_names, matrix_graph
+from .._native import Job
+from .named_graph import NamedGraph, matrix_graph
 
 MAGIC = (b"\x93NUMPY", b"PK\x03\x04")
 _KEYS = {"edge_index", "num_nodes", "format", "shape", "indptr", "indices", "row", "col", "data"}
 
 
-def read_arrays(file: BinaryIO, num_nodes: int | None) -> NamedGraph:
+def read_arrays(file: BinaryIO, num_nodes: int | None, job: Job) -> NamedGraph:
     """The graph in a `.npy` or `.npz` file."""
-    content = _load(file)
+    content = _load(file, job)
     if isinstance(content, np.ndarray):
         return _from_edges(content, num_nodes)
     if {"format", "shape"} <= content.keys():
-        return _from_sparse_matrix(content)
+        return _from_sparse_matrix(content, job)
     if "edge_index" not in content:
         raise ValueError(
             "found no array named edge_index; unpack a zip archive first, and save a spreadsheet as CSV"
@@ -30,13 +32,18 @@ def read_arrays(file: BinaryIO, num_nodes: int | None) -> NamedGraph:
     return _from_edges(content["edge_index"], num_nodes)
 
 
-def _load(file: BinaryIO) -> NDArray[Any] | dict[str, NDArray[Any]]:
+def _load(file: BinaryIO, job: Job) -> NDArray[Any] | dict[str, NDArray[Any]]:
     """The file's only array, or those of its arrays that can describe a graph."""
     try:
+        job.ensure_memory(file.seek(0, os.SEEK_END))
+        file.seek(0)
         content = np.load(file, allow_pickle=False)
         if isinstance(content, np.ndarray):
             return content
-        arrays = {key: content[key] for key in content if key in _KEYS or len(content) == 1}
+        wanted = {key for key in content if key in _KEYS or len(content) == 1}
+        sizes = {item.filename.removesuffix(".npy"): item.file_size for item in content.zip.infolist()}
+        job.ensure_memory(sum(sizes[key] for key in wanted))
+        arrays = {key: content[key] for key in wanted}
     except (ValueError, MemoryError):
         raise
     except Exception as error:
@@ -64,10 +71,10 @@ def _from_edges(edges: NDArray[Any], num_nodes: int | None) -> NamedGraph:
     needed = int(edge_index.max(initial=-1)) + 1
     if num_nodes is not None and needed > num_nodes:
         raise ValueError(f"vertex {needed - 1} is outside 0 to {num_nodes - 1}")
-    return NamedGraph(edge_index, counting_names(needed if num_nodes is None else num_nodes))
+    return NamedGraph(edge_index, range(needed if num_nodes is None else num_nodes))
 
 
-def _from_sparse_matrix(content: Mapping[str, NDArray[Any]]) -> NamedGraph:
+def _from_sparse_matrix(content: Mapping[str, NDArray[Any]], job: Job) -> NamedGraph:
     """Reads what `scipy.sparse.save_npz` writes."""
     form = content["format"].astype(str).item()
     if form in ("csr", "csc") and {"indptr", "indices"} <= content.keys():
@@ -85,4 +92,4 @@ def _from_sparse_matrix(content: Mapping[str, NDArray[Any]]) -> NamedGraph:
         raise ValueError(f"the sparse matrix's entries do not fit its shape, {shape.tolist()}")
     if (values := content.get("data")) is not None and values.shape == entries.shape[1:]:
         entries = entries.compress(values.astype(bool), axis=1)
-    return matrix_graph(entries, (int(shape[0]), int(shape[1])), first=0)
+    return matrix_graph(entries, (int(shape[0]), int(shape[1])), 0, job)

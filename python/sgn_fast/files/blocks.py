@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,9 +23,7 @@ from .layout import Layout, short_row
 from .named_graph import LineError, shown
 from .numbering import as_numpy
 from .rows import BLANKS, COMMENT_MARKS, SPREADSHEET_ERROR, Row, is_number, split_rows
-
-BLOCK_CHARS = 1 << 20
-LONGEST_LINE = 1 << 20
+from .source import TextSource
 
 _NEEDS_CARE = r'^$|^[#%{\pZ]|\pZ$|\pZ[#%]|["\p{Cc}\x{feff}]|[^\PZ ]'
 _UNEVEN_BLANKS = r" [ \n#%{]|[\x0b\x0c\x1c-\x1f]|\xc2[\x85\xa0]|\xef\xbb\xbf"
@@ -49,45 +47,34 @@ class Block:
     zeros: Sequence[int] | NDArray[np.intp] = ()
 
 
-def read_lines(stream: TextIO) -> str:
-    """The next block of whole lines; empty at the end of the file."""
-    text = stream.read(BLOCK_CHARS)
-    rest = stream.readline(LONGEST_LINE)
-    if len(rest) == LONGEST_LINE:
-        raise ValueError(f"a line is over {LONGEST_LINE:,} characters long, so this is no edge list")
-    pieces = [text, rest]
-    # Never end inside a quoted cell that spans lines. A stray quote costs one more block.
-    quotes = text.count('"') + rest.count('"') if '"' in text or '"' in rest else 0
-    room = LONGEST_LINE
-    while quotes % 2 and room > 0 and (line := stream.readline()):
-        pieces.append(line)
-        quotes += line.count('"')
-        room -= len(line)
-    return "".join(pieces)
-
-
-def read_blocks(top: str, stream: TextIO, layout: Layout) -> list[Block]:
-    """The edges of a file whose first lines, `top`, have already been taken from `stream`."""
-    blocks = []
+def read_blocks(source: TextSource, layout: Layout) -> list[Block]:
+    """The edges of a file."""
+    blocks: list[Block] = []
     pending: deque[Future[Block]] = deque()
-    threads = pa.cpu_count()
-    with ThreadPoolExecutor(threads) as pool:
-        for data, lines in _numbered(top, stream, layout.start):
+
+    def collect() -> None:
+        blocks.append(pending.popleft().result())
+        # The ids, and their share of the edge_index to come.
+        source.job.count_as_used(blocks[-1].ids.nbytes + 16 * len(blocks[-1].lines))
+
+    with ThreadPoolExecutor(source.job.threads) as pool:
+        for data, lines in _numbered(source, layout.start):
             pending.append(pool.submit(_read_block, data, lines, layout))
-            if len(pending) > 2 * threads:
-                blocks.append(pending.popleft().result())
-        return blocks + [block.result() for block in pending]
+            if len(pending) > 2 * source.job.threads:
+                collect()
+        while pending:
+            collect()
+    return blocks
 
 
-def _numbered(top: str, stream: TextIO, start: int) -> Iterator[tuple[bytes, range]]:
-    above = top.split("\n", start - 1)
-    text = (above[-1] if len(above) == start else "") or read_lines(stream)
+def _numbered(source: TextSource, start: int) -> Iterator[tuple[bytes, range]]:
+    text = source.from_line(start) or source.next_block()
     while text:
         data = text.encode(errors="surrogateescape")
         count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + (text[-1] != "\n")
         yield data, range(start, start + count)
         start += count
-        text = read_lines(stream)
+        text = source.next_block()
 
 
 def _read_block(data: bytes, lines: range, layout: Layout) -> Block:
@@ -159,8 +146,8 @@ def _plain_integers(text: Any) -> NDArray[np.int64] | None:
     starts, chars = np.frombuffer(offsets, np.int32, len(text) + 1), np.frombuffer(data, np.uint8)
     # Whatever Arrow took that is not plain starts with a zero or a sign, and few plain ids do.
     odd = np.flatnonzero(chars.take(starts[:-1]) <= ord("0"))
-    odd = starts[odd[starts[odd + 1] - starts[odd] > 1]]
-    return numbers if ((chars[odd] == ord("-")) & (chars[odd + 1] > ord("0"))).all() else None
+    at = starts[odd[starts[odd + 1] - starts[odd] > 1]]
+    return numbers if ((chars[at] == ord("-")) & (chars[at + 1] > ord("0"))).all() else None
 
 
 def _read_rows(text: str, first_line: int, layout: Layout) -> Block:

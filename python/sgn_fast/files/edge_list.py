@@ -6,30 +6,29 @@ import re
 import warnings
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from .._native import Job
 from .blocks import Block, could_be_name, read_blocks
 from .layout import Layout, find_layout, header_question
-from .named_graph import LineError, NamedGraph, counting_names, shown, two_sided
+from .named_graph import LineError, NamedGraph, shown, two_sided
 from .numbering import IdError, as_text, renumber
 from .rows import BLANKS, NUMBER, Row, split_rows
+from .source import TextSource
 
-_KONECT_TWO_SIDED = re.compile(
-    r"^[ \t]*%[ \t]*bip(?:[ \t,;]+(?:\w*weighted|positive|signed|\w*signed|dynamic)\b|\W*$)", re.M
-)
-_PLAIN_INDEX = "^(?:0|[1-9][0-9]{0,17})$"
+_KONECT_TWO_SIDED = re.compile(r"^[ \t]*%[ \t]*bip\b", re.MULTILINE)
 
 
-def read_edge_list(top: str, stream: TextIO, num_nodes: int | None, header: bool | None) -> NamedGraph:
-    """The graph of an edge list that begins with `top` and goes on in `stream`."""
-    layout = find_layout(top, header)
-    preamble = "\n".join(top.split("\n", layout.start - 1)[:-1])
-    blocks = read_blocks(top, stream, layout)
+def read_edge_list(source: TextSource, num_nodes: int | None, header: bool | None) -> NamedGraph:
+    """The graph of an edge list."""
+    layout, job = find_layout(source.top, header), source.job
+    preamble = source.top.removesuffix(source.from_line(layout.start))
+    blocks = read_blocks(source, layout)
     _check_words(blocks, layout, preamble)
     if _KONECT_TWO_SIDED.search(preamble):
         if num_nodes is not None:
@@ -37,19 +36,19 @@ def read_edge_list(top: str, stream: TextIO, num_nodes: int | None, header: bool
         edge_index, places = _room_for(blocks)
         halves = [(block.ids[: len(block.lines)], block.ids[len(block.lines) :]) for block in blocks]
         left, right = (
-            _names(blocks, [half[side] for half in halves], [place[side] for place in places])
+            _names(blocks, [half[side] for half in halves], [place[side] for place in places], job)
             for side in (0, 1)
         )
         return two_sided(edge_index, {"left": left, "right": right})
     if num_nodes is not None:
-        return NamedGraph(vertex_numbers(blocks, 0, (num_nodes, num_nodes)), counting_names(num_nodes))
+        return NamedGraph(vertex_numbers(blocks, 0, (num_nodes, num_nodes), job), range(num_nodes))
     edge_index, places = _room_for(blocks)
     if not edge_index.size:
         warnings.warn("the file holds no edges", stacklevel=4)
-    return NamedGraph(edge_index, _names(blocks, [block.ids for block in blocks], places))
+    return NamedGraph(edge_index, _names(blocks, [block.ids for block in blocks], places, job))
 
 
-def vertex_numbers(blocks: list[Block], first: int, counts: tuple[int, int]) -> NDArray[np.int64]:
+def vertex_numbers(blocks: list[Block], first: int, counts: tuple[int, int], job: Job) -> NDArray[np.int64]:
     """The edges of a file whose two columns number `counts` vertices from `first`, renumbered from 0."""
     edge_index, places = _room_for(blocks)
     if all(isinstance(block.ids, np.ndarray) for block in blocks):
@@ -58,11 +57,9 @@ def vertex_numbers(blocks: list[Block], first: int, counts: tuple[int, int]) -> 
     else:
         if word := _find(blocks, _is_word):
             raise LineError(word[0], f"expected a vertex number, found {shown(word[1])}")
-        names = _names(blocks, [block.ids for block in blocks], places)
+        names = _names(blocks, [block.ids for block in blocks], places, job)
         if names.dtype == object:
-            line, name = _find(
-                blocks, lambda ids: pc.invert(pc.match_substring_regex(ids, _PLAIN_INDEX))
-            ) or (0, "")
+            line, name = _find(blocks, lambda ids: _differs_from(ids, "0|[1-9][0-9]{0,17}")) or (0, "")
             raise LineError(line, f"expected a vertex number, found {shown(name)}")
         edge_index[...] = names[edge_index]
     last = np.array(counts)[:, None] + (first - 1)
@@ -84,17 +81,21 @@ def _room_for(blocks: list[Block]) -> tuple[NDArray[np.int64], list[NDArray[np.i
     return edge_index, np.split(edge_index, ends[1:], axis=1)[:-1]
 
 
-def _names(blocks: list[Block], pieces: list[Any], places: list[NDArray[np.int64]]) -> NDArray[Any]:
+def _names(blocks: list[Block], pieces: list[Any], places: list[NDArray[np.int64]], job: Job) -> NDArray[Any]:
     try:
-        return renumber(pieces, places)
+        return renumber(pieces, places, job)
     except IdError as error:
         name = error.name
         line, _ = _find(blocks, lambda ids: pc.equal(ids, name), in_numbers=True) or (0, "")
         raise LineError(line, str(error)) from None
 
 
+def _differs_from(ids: Any, pattern: str) -> Any:
+    return pc.invert(pc.match_substring_regex(ids, f"^(?:{pattern})$"))
+
+
 def _is_word(ids: Any) -> Any:
-    return pc.invert(pc.match_substring_regex(ids, f"^{NUMBER}$"))
+    return _differs_from(ids, NUMBER)
 
 
 def _find(

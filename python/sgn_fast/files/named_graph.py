@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._job import new_job
-from .._native import MAX_NODES
+from .._native import MAX_NODES, Job
+
+NAME_BYTES = 120
+"""About what a short name takes as a Python string, with the arrays that point to it."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class NamedGraph:
     """A graph read from a file. It is taken wherever an `edge_index` is.
 
     Attributes:
         edge_index: (2, E) int64 vertex numbers, one column for each edge row of the file.
-        names: `names[v]` is the file's id for vertex v: int64, or Python objects for text and
-            for integers beyond 64 bits.
+        num_nodes: The number of vertices.
     """
 
-    edge_index: NDArray[np.int64]
-    names: NDArray[Any]
+    def __init__(self, edge_index: NDArray[np.int64], names: NDArray[Any] | range) -> None:
+        if len(names) > MAX_NODES:
+            raise ValueError(f"{len(names):,} vertices are too many: a graph has at most {MAX_NODES:,}")
+        self.edge_index = edge_index
+        self.num_nodes = len(names)
+        self._names = names
 
-    @property
-    def num_nodes(self) -> int:
-        """The number of vertices."""
-        return len(self.names)
+    @cached_property
+    def names(self) -> NDArray[Any]:
+        """The file's id for each vertex: int64, or Python objects for text and for larger integers."""
+        if not isinstance(self._names, range):
+            return self._names
+        # Made only now, so that a stray huge id costs nothing before it is refused.
+        new_job(ways_out="Look for a stray id or vertex count.").ensure_memory(8 * self.num_nodes)
+        return np.arange(self._names.start, self._names.stop, dtype=np.int64)
 
     def __repr__(self) -> str:
         return f"NamedGraph(num_nodes={self.num_nodes}, edge_index=(2, {self.edge_index.shape[1]}))"
@@ -46,20 +55,6 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def check_vertex_count(count: int, bytes_each: int) -> None:
-    """Refuses a number of vertices that a file claims and that no graph, or no memory here, can hold."""
-    if count > MAX_NODES:
-        raise ValueError(f"{count:,} vertices are too many: a graph has at most {MAX_NODES:,}")
-    ways_out = f"The file has {count:,} vertices: look for a stray id or count."
-    new_job(ways_out=ways_out).ensure_memory(count * bytes_each)
-
-
-def counting_names(count: int, first: int = 0) -> NDArray[np.int64]:
-    """The names of `count` vertices that the file numbers from `first`."""
-    check_vertex_count(count, bytes_each=8)
-    return np.arange(first, first + count, dtype=np.int64)
-
-
 def two_sided(edge_index: NDArray[np.int64], sides: dict[str, NDArray[Any]]) -> NamedGraph:
     """Joins two sides that are each numbered from 0, naming their vertices "side:id"."""
     edge_index[1] += len(next(iter(sides.values())))
@@ -67,11 +62,9 @@ def two_sided(edge_index: NDArray[np.int64], sides: dict[str, NDArray[Any]]) -> 
     return NamedGraph(edge_index, np.array(names, dtype=object))
 
 
-def matrix_graph(entries: NDArray[np.int64], shape: tuple[int, int], first: int) -> NamedGraph:
+def matrix_graph(entries: NDArray[np.int64], shape: tuple[int, int], first: int, job: Job) -> NamedGraph:
     """The graph of a matrix's 0-based `entries`: two-sided unless the matrix is square."""
     if shape[0] == shape[1]:
-        return NamedGraph(entries, counting_names(shape[0], first))
-    check_vertex_count(sum(shape), bytes_each=120)
-    return two_sided(
-        entries, {"row": counting_names(shape[0], first), "column": counting_names(shape[1], first)}
-    )
+        return NamedGraph(entries, range(first, first + shape[0]))
+    job.ensure_memory(min(NAME_BYTES * sum(shape), 2**63))
+    return two_sided(entries, {"row": np.arange(shape[0]) + first, "column": np.arange(shape[1]) + first})

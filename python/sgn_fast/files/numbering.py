@@ -14,7 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .named_graph import shown
+from .._native import Job
+from .named_graph import NAME_BYTES, shown
 
 _is_integer = re.compile(r"0|-?[1-9][0-9]{0,999}").fullmatch
 _is_float = re.compile(
@@ -33,7 +34,7 @@ class IdError(ValueError):
         self.name = name
 
 
-def renumber(pieces: list[Any], places: list[NDArray[np.int64]]) -> NDArray[Any]:
+def renumber(pieces: list[Any], places: list[NDArray[np.int64]], job: Job) -> NDArray[Any]:
     """Writes the vertex numbers of each piece of ids to its place, and returns the vertices' names."""
     if not any(map(len, pieces)):
         return np.empty(0, np.int64)
@@ -41,11 +42,12 @@ def renumber(pieces: list[Any], places: list[NDArray[np.int64]]) -> NDArray[Any]
         low = min(int(piece.min()) for piece in pieces if len(piece))
         high = max(int(piece.max()) for piece in pieces if len(piece))
         if high - low < 2 * sum(map(len, pieces)):
-            return _renumber_by_table(pieces, places, low, high - low + 1)
+            return _renumber_by_table(pieces, places, low, high - low + 1, job)
         encoded = pc.dictionary_encode(pa.chunked_array([_as_arrow(piece) for piece in pieces]))
         names, ranks = np.unique(as_numpy(encoded.chunks[-1].dictionary, np.int64), return_inverse=True)
     else:
         encoded = pc.dictionary_encode(pa.chunked_array([as_text(piece) for piece in pieces]))
+        job.ensure_memory(NAME_BYTES * len(encoded.chunks[-1].dictionary))
         names, ranks = _sort_text(encoded.chunks[-1].dictionary)
     # Arrow leaves out empty chunks.
     for chunk, place in zip(encoded.chunks, (place for place in places if place.size), strict=True):
@@ -68,8 +70,9 @@ def _as_arrow(numbers: NDArray[np.int64]) -> Any:
 
 
 def _renumber_by_table(
-    pieces: list[NDArray[np.int64]], places: list[NDArray[np.int64]], low: int, span: int
+    pieces: list[NDArray[np.int64]], places: list[NDArray[np.int64]], low: int, span: int, job: Job
 ) -> NDArray[np.int64]:
+    job.ensure_memory(5 * span)
     occurs = np.zeros(span, bool)
 
     def mark(piece: NDArray[np.int64], place: NDArray[np.int64]) -> None:
@@ -80,7 +83,7 @@ def _renumber_by_table(
     def close_gaps(place: NDArray[np.int64]) -> None:
         place[...] = ranks.take(place)
 
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with ThreadPoolExecutor(job.threads) as pool:
         list(pool.map(mark, pieces, places))
         names = np.flatnonzero(occurs)
         if len(names) < span:

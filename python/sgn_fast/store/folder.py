@@ -6,11 +6,10 @@ notes them in the journal. A later run trusts a shard only if it matches the che
 
 from __future__ import annotations
 
-import errno
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -34,8 +33,6 @@ from .manifest import (
 from .shards import Draft
 
 WORK = ".sgn-fast-work"
-# With this many times the plan's rough size free, a closer estimate is not worth its time.
-_AMPLE = 16
 
 
 @contextmanager
@@ -109,22 +106,12 @@ class Folder:
                 del manifest.shards[index]
         manifest.complete &= self._inputs_are_sound and len(manifest.shards) == manifest.num_shards
 
-    def check_room(self, manifest: Manifest, rough_bytes: int, estimate: Callable[[], int]) -> None:
-        """Raises `OSError` unless the store can be finished here."""
-        stale = (file for entry in self._stale(manifest) for file in entry.rglob("*"))
+    def room(self, shards: Mapping[int, Arrays], inputs: Arrays) -> int:
+        """How many bytes all the shards together may take here, given those that are kept."""
+        stale = (file for entry in self._stale(shards) for file in entry.rglob("*"))
         free = shutil.disk_usage(self.path).free + sum(file.lstat().st_size for file in stale)
-        kept = sum(info.nbytes for arrays in manifest.shards.values() for info in arrays.values())
-        needed = 0 if self._inputs_are_sound else sum(info.nbytes for info in manifest.inputs.values())
-        if needed + _AMPLE * rough_bytes <= free:
-            return
-        if manifest.missing():
-            needed += max(estimate() - kept, 0)
-        if needed > free:
-            raise OSError(
-                errno.ENOSPC,
-                f"the store needs about {needed:,} more bytes, and the disk of {self.path} has "
-                f"{free:,} free; make room, lower delta, or search from fewer roots",
-            )
+        kept = sum(info.nbytes for arrays in shards.values() for info in arrays.values())
+        return free + kept - (0 if self._inputs_are_sound else sum(info.nbytes for info in inputs.values()))
 
     def begin(self, manifest: Manifest, inputs: dict[str, NDArray[Any]]) -> None:
         """Marks the store as unfinished, clears what cannot be kept, and writes the input folder."""
@@ -141,7 +128,7 @@ class Folder:
             _remove(self._journal)
         self._publish(manifest)
         _remove(self._journal)
-        for entry in self._stale(manifest):
+        for entry in self._stale(manifest.shards):
             if entry.name != WORK:
                 _remove(entry)
         if not self._inputs_are_sound:
@@ -174,8 +161,8 @@ class Folder:
                 os.fsync(file.fileno())
         (self.drafts / MANIFEST).replace(self.path / MANIFEST)
 
-    def _stale(self, manifest: Manifest) -> list[Path]:
-        keep = {MANIFEST, *map(shard_name, manifest.shards), *[INPUT] * self._inputs_are_sound}
+    def _stale(self, shards: Mapping[int, Arrays]) -> list[Path]:
+        keep = {MANIFEST, *map(shard_name, shards), *[INPUT] * self._inputs_are_sound}
         return [entry for entry in self.path.iterdir() if _is_ours(entry.name) and entry.name not in keep]
 
     def _is_sound(self, name: str, arrays: Arrays) -> bool:

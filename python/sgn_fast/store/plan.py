@@ -27,6 +27,20 @@ def root_bytes(search: Search, places: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.asarray(20 + 10 * pairs + 4 * targets)
 
 
+def least_bytes(count: int, sizes: Sizes) -> int:
+    """The size if each of `count` roots were as small as the least of a few; 0 where planning is as quick."""
+    if count < 4 * _ROOTS_PER_SAMPLE * _SAMPLES_PER_STRETCH:
+        return 0
+    return count * int(sizes(_sample(count, _SAMPLES_PER_STRETCH)[1]).min())
+
+
+def _sample(count: int, size: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The edges of `size` equal ranges of places, and one place in each."""
+    edges = np.arange(size + 1, dtype=np.int64) * count // size
+    # Uneven steps, so that the sample cannot fall in with the rows of a grid.
+    return edges, edges[:-1] + (np.arange(1, size + 1, dtype=np.int64) * 2654435761) % np.diff(edges)
+
+
 def plan_shards(
     graph: _native.Graph, roots: NDArray[np.int32], sizes: Sizes, shard_bytes: int
 ) -> tuple[list[int], int]:
@@ -38,9 +52,7 @@ def plan_shards(
     if not count:
         return [0], 0
     num_samples = min(_MOST_SAMPLES, -(-count // _ROOTS_PER_SAMPLE))
-    edges = np.arange(num_samples + 1, dtype=np.int64) * count // num_samples
-    # Uneven steps, so that the sample cannot fall in with the rows of a grid.
-    places = edges[:-1] + (np.arange(1, num_samples + 1, dtype=np.int64) * 2654435761) % np.diff(edges)
+    edges, places = _sample(count, num_samples)
     weights = np.diff(graph.ptr).take(roots) + 1.0
     stretches = np.arange(0, num_samples, _SAMPLES_PER_STRETCH)
     rates = np.add.reduceat(sizes(places), stretches) / np.add.reduceat(weights[places], stretches)

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,8 +15,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import as_roots, whole_number
+from .._checks import as_roots, check_delta, check_mode, whole_number
+from .._graphs import as_graph
 from .._job import Progress, ProgressBar, new_job
+from .._labels import vertex_labels
 from .._result import Search
 from .._search import estimate, iter_chunks, precompute
 from ..files import NamedGraph
@@ -25,7 +27,7 @@ from .arrays import ArrayInfo
 from .folder import Folder, claim
 from .inputs import to_arrays
 from .manifest import Manifest, Settings
-from .plan import PLAN_BYTES_PER_ROOT, Sizes, plan_shards, root_bytes
+from .plan import PLAN_BYTES_PER_ROOT, Sizes, least_bytes, plan_shards, root_bytes
 from .reading import Store, load
 from .shards import Draft, slice_of, write_shard
 
@@ -74,28 +76,27 @@ def write(
     """
     if client is not None:
         cluster.check_client(client)
-    if names is None and isinstance(edge_index, NamedGraph):
-        names = edge_index.names
     limits: dict[str, Any] = {"threads": threads, "max_memory": max_memory}
     with ProgressBar(progress) as bar:
-        # A search from no roots applies the input rules, and leaves the canonical graph and labels.
-        given: dict[str, Any] = {"num_nodes": num_nodes, "node_attr": node_attr}
-        base = precompute(edge_index, delta, mode, roots=[], progress=bar, **given, **limits)
-        job = new_job(threads, max_memory, ways_out="Look for a stray id, or raise max_memory.")
-        chosen = as_roots(roots, base.num_nodes)
-        job.ensure_memory(PLAN_BYTES_PER_ROOT * (base.num_nodes if chosen is None else len(chosen)))
-        root_ids = np.arange(base.num_nodes, dtype=np.int32) if chosen is None else chosen
-        search = partial(iter_chunks, base.graph, delta, mode, **limits)
+        delta, mode = check_delta(delta), check_mode(mode)
+        job = new_job(threads, max_memory, bar, "Raise max_memory, or search from fewer roots=.")
+        graph = as_graph(edge_index, num_nodes, job, PLAN_BYTES_PER_ROOT if roots is None else 4)
+        labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
+        chosen = as_roots(roots, graph.num_nodes)
+        if names is None and isinstance(edge_index, NamedGraph):
+            names = edge_index.names
+        root_ids = np.arange(graph.num_nodes, dtype=np.int32) if chosen is None else chosen
+        search = partial(iter_chunks, graph, delta, mode, **limits)
 
         def sizes(places: NDArray[np.int64]) -> NDArray[np.int64]:
             chunks = search(roots=root_ids[places], progress=bar)
             return np.concatenate([root_bytes(chunk, np.arange(len(chunk.roots))) for chunk in chunks])
 
         source = _Source(
-            base,
+            replace(precompute(graph, delta, mode, roots=[], **limits), labels=labels),
             root_ids,
             sizes,
-            lambda: estimate(base.graph, delta, mode, roots=chosen, progress=bar, **limits).nbytes,
+            lambda: estimate(graph, delta, mode, roots=chosen, progress=bar, **limits).nbytes,
             lambda start, stop, report: search(roots=root_ids[start:stop], progress=report),
         )
         if client is None:
@@ -167,11 +168,24 @@ def _fill(
         if manifest is not None:
             folder.recover(manifest, bar)
         if manifest is None or not manifest.complete:
-            boundaries, rough_bytes = plan_shards(base.graph, source.roots, source.sizes, shard_bytes)
+            room = folder.room(manifest.shards if manifest else {}, infos)
+            # What is hopeless is refused from a few roots, and what fits with ease needs no close estimate.
+            if (least := least_bytes(len(source.roots), source.sizes)) > 4 * room:
+                raise _no_room(folder, least, room)
+            boundaries, rough = plan_shards(base.graph, source.roots, source.sizes, shard_bytes)
+            if 16 * rough > room and (needed := source.nbytes()) > room:
+                raise _no_room(folder, needed, room)
             manifest = manifest or Manifest(settings, infos, boundaries)
-            folder.check_room(manifest, rough_bytes, source.nbytes)
             _write_missing(folder, manifest, inputs, drafts, bar)
         folder.finish(manifest)
+
+
+def _no_room(folder: Folder, needed: int, room: int) -> OSError:
+    return OSError(
+        errno.ENOSPC,
+        f"the store needs about {needed / 1e9:,.3f} GB, and the disk of {folder.path} has "
+        f"{max(room, 0) / 1e9:,.3f} GB free for it; make room, or lower delta",
+    )
 
 
 def _write_missing(
