@@ -8,14 +8,20 @@ import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
 from sgn_fast._result import ARRAY_NAMES
+from sgn_fast.explorer.cases import CASES
 
 MODES = ["bfs", "dfs"]
 
 
+def case_graphs(name):
+    """The graphs of one of the explorer's cases, with their vertices in order."""
+    return tuple(
+        nx.compose(nx.empty_graph(graph.num_nodes), nx.Graph(graph.edges)) for graph in CASES[name].graphs
+    )
+
+
 def poster_graph():
-    graph = nx.complete_graph(4)
-    graph.add_edges_from([(3, 4), (4, 5), (5, 6), (6, 7), (7, 8), (8, 6)])
-    return graph
+    return case_graphs("poster")[0]
 
 
 def edges_of(graph):
@@ -58,17 +64,11 @@ def cycles(*lengths):
 
 
 def rook_and_shrikhande():
-    def torus(steps):
-        edges = [
-            (4 * x + y, 4 * ((x + a) % 4) + (y + b) % 4) for x in range(4) for y in range(4) for a, b in steps
-        ]
-        return nx.Graph(edges)
-
-    return torus([(0, 1), (0, 2), (1, 0), (2, 0)]), torus([(0, 1), (1, 0), (1, 1)])
+    return case_graphs("rook-shrikhande")
 
 
 def k33_and_prism():
-    return nx.complete_bipartite_graph(3, 3), nx.circular_ladder_graph(3)
+    return case_graphs("k33-prism")
 
 
 def shuffled(graph, seed=0):

@@ -4,17 +4,20 @@ from ._colours import colour, graph_hash, vertex_hash
 from ._native import VERSION as __version__
 from ._result import Search
 from ._search import Estimate, estimate, iter_chunks, precompute
+from .explorer import Figure, draw
 from .files import NamedGraph, read_graph
 from .store import Store, StoreError, load, write
 
 __all__ = [
     "Estimate",
+    "Figure",
     "NamedGraph",
     "Search",
     "Store",
     "StoreError",
     "__version__",
     "colour",
+    "draw",
     "estimate",
     "graph_hash",
     "iter_chunks",

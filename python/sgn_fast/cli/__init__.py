@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
-from . import colour, cuts, estimate, hash, info, precompute, verify
+from . import colour, cuts, draw, estimate, hash, info, precompute, verify
 
 COMMANDS = [
     precompute,
@@ -23,6 +23,7 @@ COMMANDS = [
     colour,
     hash,
     cuts,
+    draw,
     info,
     verify,
 ]

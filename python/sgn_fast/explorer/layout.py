@@ -1,0 +1,70 @@
+"""Where the vertices go: stress majorisation, with points as complex numbers.
+
+networkx's Kamada–Kawai layout has the same aim but no cap on its steps, and takes over ten seconds on some
+graphs of 300 vertices.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cases import Sketch
+from .views import View
+
+_ASPECT = 1.3
+_STEPS = 150
+
+
+def positions(view: View) -> list[list[float]]:
+    """An [x, y] for each drawn vertex, the same on every call."""
+    given = view.source.given
+    points = given.points if isinstance(given, Sketch) else _packed(_distances(view)).tolist()
+    return [[round(point.real, 3), round(point.imag, 3)] for point in points]
+
+
+def _distances(view: View) -> NDArray[np.float64]:
+    """Not from `precompute`, whose δ stops short of the longest path that can be drawn."""
+    distance = np.where(np.eye(len(view.vertices)), 0.0, np.inf)
+    distance[tuple(view.edges)] = distance[tuple(view.edges[::-1])] = 1
+    for via in range(len(distance)):
+        np.minimum(distance, distance[via] + distance[via, :, None], out=distance)
+    return distance
+
+
+def _packed(distance: NDArray[np.float64]) -> NDArray[np.complex128]:
+    """The components in rows, largest first."""
+    reachable = dict.fromkeys(tuple(np.flatnonzero(row).tolist()) for row in np.isfinite(distance))
+    components = sorted(map(list, reachable), key=len, reverse=True)
+    shapes = [_component(distance[np.ix_(component, component)]) for component in components]
+    sizes = [(shape.real.max() + 1, shape.imag.max() + 1) for shape in shapes]
+    row_width = np.sqrt(_ASPECT * sum(width * height for width, height in sizes))
+    points = np.zeros(len(distance), np.complex128)
+    x = y = bottom = 0.0
+    for component, shape, (width, height) in zip(components, shapes, sizes, strict=True):
+        if x + width / 2 > row_width:
+            x, y = 0.0, bottom
+        points[component] = shape + complex(x, y)
+        x, bottom = x + width, max(bottom, y + height)
+    return points
+
+
+def _component(distance: NDArray[np.float64]) -> NDArray[np.complex128]:
+    """With its long axis level, its corner at the origin, and about a unit of room for each vertex."""
+    size = len(distance)
+    if size <= 2:
+        return np.arange(size).astype(np.complex128)
+    # Classical scaling gives a start without folds, and noise parts the twins that it puts on one spot.
+    squares = distance**2 - (distance**2).mean(axis=0)
+    values, vectors = np.linalg.eigh((squares.mean(axis=1, keepdims=True) - squares) / 2)
+    start = vectors[:, -2:] * np.sqrt(np.abs(values[-2:])) + np.random.default_rng(0).normal(
+        0, 0.1, (size, 2)
+    )
+    points: NDArray[np.complex128] = start[:, 1] + 1j * start[:, 0]
+    weight = np.divide(1, distance**2, out=np.zeros_like(distance), where=distance > 0)
+    weight /= weight.sum(axis=1, keepdims=True)
+    for _ in range(_STEPS):
+        apart = points[:, None] - points
+        points += (apart * (weight * (distance / (np.abs(apart) + 1e-9) - 1))).sum(axis=1)
+    points -= points.mean()
+    points *= np.exp(-0.5j * np.angle(np.square(points).sum()))
+    points *= np.sqrt(size) / np.ptp(points.real)
+    return points - complex(points.real.min(), points.imag.min())
