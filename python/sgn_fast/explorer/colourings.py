@@ -1,5 +1,6 @@
 """The engine's colours round by round, and its verdicts on a pair of graphs."""
 
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from .views import Engine, View
 
 # A ball's colours depend on the graph around it, so all of that is coloured: for this many rounds, and only
 # at those δ where a round reads no more than this many edges.
-BALL_ROUNDS = 3
-MAX_EDGE_READS = 200_000_000
+_BALL_ROUNDS = 3
+_MAX_EDGE_READS = 200_000_000
 _SAMPLED_ROOTS = 32
+# Edge mode runs a 1-WL for each edge, which takes as many rounds as its ball is deep.
+_MAX_EDGE_DELTA = 5
 
 
 def colourings(
@@ -27,21 +30,23 @@ def colourings(
         edges = np.hstack([views[0].edges, views[1].edges + len(drawn)])
         drawn = np.arange(len(drawn) + len(views[1].vertices), dtype=np.int32)
         graph = as_graph(edges, len(drawn), new_job(engine["threads"], engine["max_memory"]))
-    found: dict[str, dict[int, Any]] = {"bfs": {}, "dfs": {}}
-    for delta in deltas:
-        if not views[0].is_whole and _edge_reads(views[0], delta, engine) > MAX_EDGE_READS:
-            break
-        for mode, by_delta in found.items():
-            rounds: list[dict[str, Any]] = []
-            count, is_stable = -1, False
-            while views[0].is_whole or len(rounds) <= BALL_ROUNDS:
-                classes = colour(graph, delta, mode, node_attr=labels, rounds=len(rounds), **engine)
-                previous, count = count, int(classes.max(initial=-1))
-                if is_stable := count == previous:
-                    break
-                rounds.append(_round(classes[drawn].tolist(), len(views[0].vertices)))
-            by_delta[delta] = {"rounds": rounds, "isStable": is_stable}
-    return found
+
+    def by_round(delta: int, mode: str) -> dict[str, Any]:
+        rounds: list[dict[str, Any]] = []
+        highest = None
+        while views[0].is_whole or len(rounds) <= _BALL_ROUNDS:
+            classes = colour(graph, delta, mode, node_attr=labels, rounds=len(rounds), **engine)
+            previous, highest = highest, classes.max(initial=0)
+            if highest == previous:
+                return {"rounds": rounds, "isStable": True}
+            rounds.append(_round(classes[drawn].tolist(), len(views[0].vertices)))
+        return {"rounds": rounds, "isStable": False}
+
+    if not views[0].is_whole:
+        deltas = list(takewhile(lambda d: _edge_reads(views[0], d, engine) <= _MAX_EDGE_READS, deltas))
+    # 1-WL reads each edge once a round, so it is always affordable.
+    offered = {"bfs": deltas or [1], "dfs": deltas}
+    return {mode: {delta: by_round(delta, mode) for delta in offered[mode]} for mode in offered}
 
 
 def _edge_reads(view: View, delta: int, engine: Engine) -> float:
@@ -76,4 +81,5 @@ def verdicts(
         )
         return first != second
 
-    return {mode: {delta: separates(delta, mode) for delta in deltas} for mode in ("bfs", "dfs", "edge")}
+    offered = {"bfs": deltas, "dfs": deltas, "edge": [d for d in deltas if d <= _MAX_EDGE_DELTA]}
+    return {mode: {delta: separates(delta, mode) for delta in offered[mode]} for mode in offered}

@@ -62,8 +62,8 @@ function paintVerdict({ verdicts, deltas }, { mode, delta }) {
   byId("verdict").className = isSeparated ? "separated" : "";
 
   const cell = (test, d) => {
-    const element = html("td", {}, verdicts[test][d] ? "yes" : "no");
-    element.classList.toggle("separated", verdicts[test][d]);
+    const element = html("td", {}, { true: "yes", false: "no" }[verdicts[test][d]] ?? "–");
+    element.classList.toggle("separated", verdicts[test][d] === true);
     element.classList.toggle("current", test === mode && d === delta);
     return element;
   };

@@ -52,13 +52,7 @@ def _component(distance: NDArray[np.float64]) -> NDArray[np.complex128]:
     size = len(distance)
     if size <= 2:
         return np.arange(size).astype(np.complex128)
-    # Classical scaling gives a start without folds, and noise parts the twins that it puts on one spot.
-    squares = distance**2 - (distance**2).mean(axis=0)
-    values, vectors = np.linalg.eigh((squares.mean(axis=1, keepdims=True) - squares) / 2)
-    start = vectors[:, -2:] * np.sqrt(np.abs(values[-2:])) + np.random.default_rng(0).normal(
-        0, 0.1, (size, 2)
-    )
-    points: NDArray[np.complex128] = start[:, 1] + 1j * start[:, 0]
+    points = _classical_scaling(distance)
     weight = np.divide(1, distance**2, out=np.zeros_like(distance), where=distance > 0)
     weight /= weight.sum(axis=1, keepdims=True)
     for _ in range(_STEPS):
@@ -68,3 +62,16 @@ def _component(distance: NDArray[np.float64]) -> NDArray[np.complex128]:
     points *= np.exp(-0.5j * np.angle(np.square(points).sum()))
     points *= np.sqrt(size) / np.ptp(points.real)
     return points - complex(points.real.min(), points.imag.min())
+
+
+def _classical_scaling(distance: NDArray[np.float64]) -> NDArray[np.complex128]:
+    """A start without folds. By power iteration: on a busy machine, the threads of `eigh` take seconds."""
+    random = np.random.default_rng(0)
+    squares = distance**2 - (distance**2).mean(axis=0)
+    products = (squares.mean(axis=1, keepdims=True) - squares) / 2
+    axes = random.normal(size=(len(distance), 2))
+    for _ in range(_STEPS):
+        axes, gains = np.linalg.qr(np.einsum("ij,jk->ik", products, axes))
+    # The noise parts twins, which would share one spot.
+    x, y = (axes * np.sqrt(np.abs(gains.diagonal())) + random.normal(0, 0.1, axes.shape)).T
+    return np.asarray(x + 1j * y)

@@ -128,10 +128,20 @@ class Scene {
     this.arrows.setAttribute("d", arrows);
     this.tags.replaceChildren(
       ...tags.map(({ text, tint, members }) => {
-        const [x, y] = [0, 1].map((axis) => members.reduce((sum, v) => sum + points[v][axis], 0) / members.length);
+        const [x, y] = this.clearSpot(members.map((v) => points[v]));
         return svg("text", { class: "tag", x, y, style: `--tint: ${tint}` }, text);
       }),
     );
+  }
+
+  // The middle of some points or, if a vertex would hide a tag there, the clearest spot on the way to one.
+  clearSpot(corners) {
+    const middle = [0, 1].map((axis) => corners.reduce((sum, point) => sum + point[axis], 0) / corners.length);
+    const spots = [middle, ...corners.map(([x, y]) => [(x + middle[0]) / 2, (y + middle[1]) / 2])];
+    const room = spots.map(([x, y]) =>
+      Math.min(this.radius + 10, ...this.points.map(([a, b]) => Math.hypot(x - a, y - b))),
+    );
+    return spots[room.indexOf(Math.max(...room))];
   }
 
   writeBeside(v, kind, text) {

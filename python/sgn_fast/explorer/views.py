@@ -87,6 +87,8 @@ def find_root(source: Source, root: Any) -> int | None:
         return None
     if not source.graph.num_nodes:
         raise ValueError(f"root is {root!r}, but the graph has no vertices")
+    if hasattr(root, "item"):
+        root = root.item()
     if source.names is not None:
         names = source.names if isinstance(source.names, list) else source.names.tolist()
         if root in names:
