@@ -36,11 +36,11 @@ def main(try_once):
             try:
                 try_once(random.Random(seed), Path(folder))
             except KeyboardInterrupt:
-                raise
+                break
             # A Rust panic is no Exception.
             except BaseException as error:
                 failures += 1
                 print(f"seed {seed}: {error!r:.900}", flush=True)
         seed += 1
-    print(f"{seed - options.seed:,} cases, {failures} failures")
+    print(f"{seed - options.seed:,} cases, {failures} failures, {time.process_time():.0f} s")
     raise SystemExit(failures > 0)
