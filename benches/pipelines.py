@@ -3,11 +3,12 @@
     python benches/pipelines.py DATA [NAME ...] [--scratch FOLDER]
 
 DATA holds structure/*.npz. Without names, all run; `large` and `stream` take minutes, and `large` needs
-6 GB of memory and 6 GB of disk. Memory is read from /proc, so those two need Linux.
+6 GB of memory and 6 GB of disk. Memory is read from /proc, so those two and `scaling` need Linux.
 """
 
 import argparse
 import hashlib
+import multiprocessing
 import random
 import shutil
 import subprocess
@@ -20,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import sgn_fast
 from sgn_fast._result import ARRAY_NAMES
+from sgn_fast.cli import main
 
 MODES = ["bfs", "dfs"]
 COMMAND = [sys.executable, "-m", "sgn_fast"]
@@ -190,6 +192,14 @@ def start_up(data, scratch):
     print(f"{ours * 1000:.0f} ms against {numpy * 1000:.0f} ms; ratio {ours / numpy:.2f}")
 
 
+def whole_array(store):
+    return sgn_fast.load(store).vertex
+
+
+def peak_bytes(job):
+    return measured(job)[2]
+
+
 def scaling(data, scratch):
     """Each step on a grid, and on one ten times the size."""
 
@@ -207,19 +217,26 @@ def scaling(data, scratch):
             "read words": partial(sgn_fast.read_graph, words, header=False),
             "write": partial(sgn_fast.write, edges, scratch / "out", 2, "dfs"),
             "save": partial(search.save, scratch / "out"),
-            "load and verify": lambda: sgn_fast.load(store).verify(),
-            "whole array": lambda: sgn_fast.load(store).vertex,
+            "verify": sgn_fast.load(store).verify,
+            "whole array": partial(whole_array, store),
             "cuts command": partial(main, ["cuts", str(numbers), "-d", "1", *output]),
             "colour command": partial(main, ["colour", str(numbers), "--rounds", "2", *output]),
         }
-
-    from sgn_fast.cli import main
 
     (scratch / "out").mkdir()
     small, big = steps(500), steps(1581)
     for name in small:
         first, second = best_times(small[name], big[name], between=partial(empty, scratch / "out"))
-        print(f"{name}: {first:.3f} s to {second:.3f} s; {second / first:.1f} times")
+        peaks = []
+        for job in (small[name], big[name]):
+            # A fresh process has no freed memory to reuse.
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                peaks.append(pool.apply(peak_bytes, [job]) / 1e6)
+            empty(scratch / "out")
+        print(
+            f"{name}: {first:.3f} s to {second:.3f} s, {second / first:.1f} times; "
+            f"{peaks[0]:.0f} MB to {peaks[1]:.0f} MB"
+        )
 
 
 BENCHMARKS = {job.__name__: job for job in [read, write, large, stream, dask, kills, start_up, scaling]}
