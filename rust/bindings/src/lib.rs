@@ -3,6 +3,7 @@
 
 mod arrays;
 mod colour;
+mod fold;
 mod graph;
 mod job;
 mod search;
@@ -15,6 +16,8 @@ mod _native {
     use super::colour::{
         PyEdgeLabels, colours, graph_hash, graph_hashes, hash_objects, hash_rows, vertex_hashes,
     };
+    #[pymodule_export]
+    use super::fold::{check_search, fold, from_records, to_record};
     #[pymodule_export]
     use super::graph::PyGraph;
     #[pymodule_export]

@@ -42,6 +42,15 @@ pub enum Error {
     Inconsistent(&'static str),
     #[error("this needs about {}, and the memory limit is {}", Bytes(*needed), Bytes(*limit))]
     OutOfMemory { needed: usize, limit: usize },
+    #[error(
+        "the search is stale: it was made from other edges than these, starting at vertex {0}. Search again \
+         after changing the graph, from all its vertices in order"
+    )]
+    StaleSearch(usize),
+    #[error("the attached search cannot be read: {0}")]
+    BadRecords(&'static str),
+    #[error("folding needs a matrix of size {0}, but the limit is {MAX_NODES}: lower delta or use subgraphs")]
+    FoldTooLarge(usize),
     #[error("the system refused to allocate {}", Bytes(*.0))]
     AllocationRefused(usize),
     #[error(

@@ -23,6 +23,7 @@
 mod ball;
 mod colour;
 mod error;
+mod fold;
 mod graph;
 mod job;
 mod memory;
@@ -31,6 +32,7 @@ mod search;
 
 pub use colour::{Colouring, EdgeLabels, Hash, Method, Value, hash_labels};
 pub use error::{Error, Result};
+pub use fold::{Factor, Fold, Folded, Real, Rows};
 pub use graph::{Edges, Graph, MAX_NODES};
 pub use job::{Job, Progress};
 pub use memory::Buffer;

@@ -1,0 +1,131 @@
+"""Marking cut vertices and cut edges. Each family makes two graphs that 1-WL confuses; only one has cuts."""
+
+import functools
+import random
+from pathlib import Path
+
+import networkx as nx
+import torch
+from sgn_fast.nn import SGN
+from torch import Tensor
+from torch_geometric.data import Batch, Data
+from torch_geometric.nn import GIN, MLP
+
+from .runs import Run, Score
+from .training import Outputs, train
+
+WIDTH = 32
+DELTA = 64
+# For training, validation and test: the number of pairs from each family, and the range of a half's size.
+PARTS = [(40, range(4, 17)), (10, range(17, 25)), (25, range(25, 51))]
+
+
+def bridge_or_chord(half: int, _: random.Random) -> list[nx.Graph]:
+    graphs = [nx.disjoint_union(nx.cycle_graph(half), nx.cycle_graph(half)), nx.cycle_graph(2 * half)]
+    for graph in graphs:
+        graph.add_edge(0, half)
+    return graphs
+
+
+def hub_on_two_cycles_or_one(half: int, chance: random.Random) -> list[nx.Graph]:
+    step = chance.choice([step for step in range(1, half + 1) if half % step == 0])
+    graphs = [nx.disjoint_union(nx.cycle_graph(half), nx.cycle_graph(half)), nx.cycle_graph(2 * half)]
+    for graph in graphs:
+        graph.add_edges_from((2 * half, vertex) for vertex in range(0, 2 * half, step))
+    return graphs
+
+
+def regular(degree: int, half: int, chance: random.Random) -> list[nx.Graph]:
+    """Two random regular graphs, each with an edge opened, joined at a bridge (degree 3) or a vertex (4)."""
+
+    def connected(size: int) -> nx.Graph:
+        while not nx.is_biconnected(graph := nx.random_regular_graph(degree, size, chance)):
+            pass
+        return graph
+
+    half = max(half + half % 2, 6)
+    joined = nx.disjoint_union(connected(half), connected(half))
+    middles = [2 * half, 2 * half + (degree == 3)]
+    for first, middle in zip((0, half), middles, strict=True):
+        other = next(iter(joined[first]))
+        joined.remove_edge(first, other)
+        joined.add_edges_from([(first, middle), (other, middle)])
+    joined.add_edges_from([middles] if degree == 3 else [])
+    return [joined, connected(len(joined))]
+
+
+FAMILIES = [
+    bridge_or_chord,
+    hub_on_two_cycles_or_one,
+    functools.partial(regular, 3),
+    functools.partial(regular, 4),
+]
+
+
+def labelled(graph: nx.Graph) -> Data:
+    assert nx.diameter(graph) <= DELTA
+    arcs, cuts = list(graph.to_directed().edges), set(nx.articulation_points(graph))
+    bridges = set(map(frozenset, nx.bridges(graph)))
+    return Data(
+        torch.ones(len(graph), 1),
+        torch.tensor(arcs).t(),
+        vertices=torch.tensor([vertex in cuts for vertex in range(len(graph))]).long(),
+        edges=torch.tensor([frozenset(arc) in bridges for arc in arcs]).long(),
+    )
+
+
+@functools.lru_cache(3)
+def generate(seed: int) -> list[list[Data]]:
+    chance = random.Random(seed)
+    return [
+        [
+            labelled(graph)
+            for _ in range(count)
+            for family in FAMILIES
+            for graph in family(chance.choice(sizes), chance)
+        ]
+        for count, sizes in PARTS
+    ]
+
+
+class Marker(torch.nn.Module):
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        layers, self.marks_edges = int(run.setting("layers")), run.set == "edges"
+        if run.model == "GIN":
+            self.network = GIN(1, WIDTH, 2 * layers, norm="batch_norm", jk="cat")
+        else:
+            self.network = SGN(1, WIDTH, layers, delta=DELTA, mode="dfs")
+        self.head = MLP([WIDTH * (1 + self.marks_edges), WIDTH, 2], norm=None)
+
+    def forward(self, batch: Batch) -> Tensor:
+        h = self.network(batch.x, batch.edge_index)
+        if self.marks_edges:
+            ends = h[batch.edge_index]
+            h = torch.cat([ends.amin(0), ends.amax(0)], dim=1)
+        return self.head(h)
+
+
+def score(run: Run, _: Path, device: str) -> Score:
+    training, *held_out = generate(run.seed)
+    batches = [
+        Batch.from_data_list(training[start : start + 32]).to(device) for start in range(0, len(training), 32)
+    ]
+    held_out = [Batch.from_data_list(part).to(device) for part in held_out]
+    if run.model == "majority":
+        validation, test = (100 - 100 * batch[run.set].float().mean().item() for batch in held_out)
+        return Score(0, validation, 0, test)
+    model = Marker(run).to(device)
+
+    def outputs(batch: Batch) -> Outputs:
+        return model(batch), batch[run.set]
+
+    return train(
+        model,
+        lambda _: map(outputs, batches),
+        lambda: tuple(map(outputs, held_out)),
+        epochs=60,
+        every=10,
+        rate=0.005,
+        weight_decay=1e-4,
+    )

@@ -1,0 +1,82 @@
+"""Graph classification on the folds of Errica et al. (2020)."""
+
+import functools
+import random
+from pathlib import Path
+
+import torch
+from sgn_fast.nn import SGN
+from sgn_fast.transforms import AddSearch
+from torch import Tensor
+from torch_geometric.data import Batch, Data
+from torch_geometric.nn import GIN, MLP, global_add_pool
+
+from .runs import Run, Score
+from .sets import fold_of, graph_set
+from .training import Outputs, train
+
+WIDTH = 64
+BATCH_SIZE = 128
+EPOCHS = {"DD": 40, "NCI1": 80, "PROTEINS": 60, "ENZYMES": 200, "IMDB-BINARY": 60}
+# Collating takes longer than a GPU step, so the epochs take turns with this many shuffles.
+SHUFFLES = 4
+
+load = functools.lru_cache(2)(graph_set)
+
+
+class Classifier(torch.nn.Module):
+    """The same norm, pooling and head around either network."""
+
+    def __init__(self, run: Run, features: int, classes: int) -> None:
+        super().__init__()
+        reach, layers = int(run.setting("reach")), int(run.setting("layers"))
+        options = {"norm": "batch_norm", "jk": "cat", "dropout": run.setting("drop")}
+        if run.model == "GIN":
+            self.network = GIN(features, WIDTH, layers + reach - 1, **options)
+        else:
+            mode = "dfs" if run.model == "SGN-DF" else "bfs"
+            self.network = SGN(features, WIDTH, layers, None, reach, mode, input_dropout=0, **options)
+        self.head = torch.nn.Sequential(
+            torch.nn.BatchNorm1d(2 * WIDTH), MLP([2 * WIDTH, WIDTH, classes], dropout=0.5, norm=None)
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        h = self.network(batch.x, batch.edge_index, **({"search": batch.search} if "search" in batch else {}))
+        total = global_add_pool(h, batch.batch, batch.num_graphs)
+        return self.head(torch.cat([total, total / batch.ptr.diff()[:, None]], dim=1))
+
+
+def score(run: Run, folder: Path, device: str) -> Score:
+    graphs = load(folder, run.set)
+    training, validation, test = (
+        [graphs[index] for index in part] for part in fold_of(folder, run.set, run.seed)
+    )
+    model = Classifier(run, graphs[0].num_features, max(int(graph.y) for graph in graphs) + 1).to(device)
+    x = torch.cat([graph.x for graph in training])
+    measured = ((x != 0) & (x != 1)).any(0)
+    centre, spread = x.mean(0) * measured, torch.where(measured, x.std(0), 1)
+
+    def collate(part: list[Data]) -> Batch:
+        batch = Batch.from_data_list(part)
+        batch.x = (batch.x - centre) / spread
+        if isinstance(model.network, SGN):
+            batch = AddSearch(model.network.delta, model.network.mode)(batch)
+        return batch.to(device)
+
+    count, shuffler = -(-len(training) // BATCH_SIZE), random.Random(run.seed)
+    orders = [shuffler.sample(training, len(training)) for _ in range(SHUFFLES)]
+    shuffles = [[collate(order[start::count]) for start in range(count)] for order in orders]
+    held_out = collate(validation), collate(test)
+
+    def outputs(batch: Batch) -> Outputs:
+        return model(batch), batch.y
+
+    return train(
+        model,
+        lambda epoch: map(outputs, shuffler.sample(shuffles[epoch % SHUFFLES], count)),
+        lambda: tuple(map(outputs, held_out)),
+        epochs=EPOCHS[run.set],
+        every=EPOCHS[run.set] // 20,
+        rate=0.005,
+        weight_decay=1e-4,
+    )

@@ -1,0 +1,205 @@
+"""Times the layers beside their alternatives, in one run.
+
+python benches/layers.py DATA [aggregate epoch memory folding] [--device cuda]
+
+DATA holds node/*.npz, graph/NCI1.npz and structure/*.npz.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import sgn_fast
+import torch
+from experiments.sets import graph_set, vertex_set
+from sgn_fast.nn import SGN, SGNConv, aggregate
+from sgn_fast.transforms import AddSearch
+from torch import Tensor
+from torch_geometric.loader import DataLoader
+from torch_geometric.nn import GIN, global_add_pool
+
+WIDTH = 64
+MODES = ("bfs", "dfs")
+
+
+def milliseconds(jobs: list[Callable[[], object]], rounds: int, device: str = "cpu") -> list[float]:
+    """Medians over rounds in which the jobs take turns, after one round to warm up."""
+    times: list[list[float]] = [[] for _ in jobs]
+    for _ in range(1 + rounds):
+        for job, taken in zip(jobs, times, strict=True):
+            start = time.perf_counter()
+            job()
+            if device != "cpu":
+                torch.cuda.synchronize()
+            taken.append(1e3 * (time.perf_counter() - start))
+    return [statistics.median(taken[1:]) for taken in times]
+
+
+def per_pair(search: sgn_fast.Search, device: str) -> Callable[[Tensor, Tensor], Tensor]:
+    """The aggregate with a vector for each pair, a level at a time, by gather and `index_add`."""
+    ptr, speaker = search.eta_csr()
+    listener = np.repeat(np.arange(search.num_pairs), np.diff(ptr))
+    place, levels = np.empty(search.num_pairs, np.int64), []
+    for distance in range(search.delta + 1):
+        pairs, arcs = np.flatnonzero(search.distance == distance), search.distance[listener] == distance
+        place[pairs] = np.arange(len(pairs))
+        sources = (place if search.mode == "bfs" else search.vertex)[speaker[arcs]]
+        levels.append(
+            [
+                torch.tensor(ids, device=device).long()
+                for ids in (search.vertex[pairs], sources, place[listener[arcs]])
+            ]
+        )
+
+    def run(h: Tensor, weight: Tensor) -> Tensor:
+        z, total = h, torch.zeros_like(h)
+        for (vertex, sources, targets), matrix in zip(levels[1:], weight, strict=True):
+            heard = (z if search.mode == "bfs" else h).index_select(0, sources)
+            z = h.index_select(0, vertex).index_add_(0, targets, heard) @ matrix
+            total.index_add_(0, vertex, z)
+        return total
+
+    return run
+
+
+def time_aggregate(folder: Path, device: str) -> None:
+    def compare(name: str, mode: str) -> None:
+        data = vertex_set(folder, name).to(device)
+        search = sgn_fast.precompute(data, 2, mode)
+        slow = per_pair(search, device)
+        h = torch.randn(data.num_nodes, WIDTH, device=device, requires_grad=True)
+        weight = (torch.randn(2, WIDTH, WIDTH, device=device) / 8).requires_grad_()
+        ways = [lambda: slow(h, weight), lambda: aggregate(h, data.edge_index, weight, mode, search=search)]
+        expected, found = (way() for way in ways)
+        assert (found - expected).norm() < 1e-4 * expected.norm()
+        gradient = torch.randn_like(found)
+        theirs, ours = (
+            milliseconds([lambda way=way: way().backward(gradient)], 9, device)[0] for way in ways
+        )
+        print(f"{name} {mode}: per pair {theirs:.1f} ms, folded {ours:.2f} ms, {theirs / ours:.1f}x")
+
+    for name, mode in [("cora", "bfs"), ("cora", "dfs"), ("chameleon", "bfs")]:
+        compare(name, mode)
+
+
+def time_epoch(folder: Path, device: str) -> None:
+    graphs = graph_set(folder, "NCI1")
+    shape = (graphs[0].num_features, WIDTH, 3, 2)
+
+    def epoch_of(model: torch.nn.Module, transform: AddSearch | None = None) -> Callable[[], None]:
+        loader = DataLoader([*map(transform, graphs)] if transform else graphs, batch_size=128, shuffle=True)
+        optimiser = torch.optim.Adam(model.to(device).parameters(), lr=0.001)
+
+        def epoch() -> None:
+            for batch in loader:
+                batch = batch.to(device)
+                optimiser.zero_grad()
+                out = model(batch.x, batch.edge_index, **({"search": batch.search} if transform else {}))
+                torch.nn.functional.cross_entropy(
+                    global_add_pool(out, batch.batch, len(batch)), batch.y
+                ).backward()
+                optimiser.step()
+
+        return epoch
+
+    # GIN's last layer would be only as wide as its output, so it gets the Linear that SGN ends in.
+    epochs = {"GIN": epoch_of(GIN(*shape, jk="last"))}
+    for mode in MODES:
+        epochs[f"{mode} with AddSearch"] = epoch_of(SGN(*shape, mode=mode), AddSearch(2, mode))
+        epochs[f"{mode} searching each batch"] = epoch_of(SGN(*shape, mode=mode))
+    times = milliseconds(list(epochs.values()), 5, device)
+    for name, taken in zip(epochs, times, strict=True):
+        print(f"NCI1 epoch, {name}: {taken:.0f} ms, {taken / times[0]:.2f}x")
+
+
+def structure(folder: Path, name: str) -> tuple[Tensor, int]:
+    arrays = np.load(folder / "structure" / f"{name}.npz")
+    return torch.tensor(arrays["edge_index"]).long(), int(arrays["num_nodes"])
+
+
+def train_on_pubmed(folder: Path, mode: str, device: str) -> None:
+    edge_index, count = structure(folder, "pubmed")
+    # Random features of PubMed's shape.
+    edge_index, x, y = (
+        edge_index.to(device),
+        torch.randn(count, 500).to(device),
+        torch.randint(3, (count,)).to(device),
+    )
+    model = SGN(500, WIDTH, 2, 3, delta=3, mode=mode, dropout=0.5).to(device)
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
+
+    def step() -> None:
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(model(x, edge_index), y).backward()
+        optimiser.step()
+
+    (taken,) = milliseconds([step], 5, device)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    on_device = "" if device == "cpu" else f", {torch.cuda.max_memory_allocated() / 1e9:.2f} GB on the device"
+    print(f"pubmed delta=3 {mode}: {taken:.1f} ms a step, {peak:.2f} GB for the process{on_device}")
+
+
+def measure_memory(folder: Path, device: str) -> None:
+    for mode in MODES:
+        process = multiprocessing.get_context("spawn").Process(
+            target=train_on_pubmed, args=(folder, mode, device)
+        )
+        process.start()
+        process.join()
+
+
+def time_folding(folder: Path, _: str) -> None:
+    def compare(name: str, delta: int, mode: str) -> None:
+        edge_index, count = structure(folder, name)
+        x, conv = torch.ones(count, 1), SGNConv(1, 1, delta, mode)
+
+        def prepare(gradients: bool) -> None:
+            with torch.set_grad_enabled(gradients):
+                conv._structure(x, edge_index.detach())
+
+        def fold() -> None:
+            job = sgn_fast._job.new_job()
+            graph = sgn_fast._graphs.as_graph(edge_index, count, job)
+            settings = {"scaled": False, "nearby": False, "transposes": False, "double": False}
+            sgn_fast._native.fold(graph, None, job, delta=delta, mode=mode, **settings)
+
+        jobs = [lambda: sgn_fast.precompute(edge_index, delta, mode, num_nodes=count), fold]
+        search, *others = milliseconds([*jobs, lambda: prepare(False), lambda: prepare(True)], 5)
+        ratios = "folding {:.1f}x, a default layer's set-up {:.1f}x, with gradients {:.1f}x"
+        print(
+            f"{name} delta={delta} {mode}: precompute {search:.1f} ms,",
+            ratios.format(*(t / search for t in others)),
+        )
+
+    graphs = [
+        ("power", 3),
+        ("road-FLA", 3),
+        ("mesh-wave", 2),
+        ("pubmed", 3),
+        ("facebook_combined", 2),
+        ("email-Enron", 2),
+    ]
+    for name, delta in graphs:
+        for mode in MODES:
+            compare(name, delta, mode)
+
+
+if __name__ == "__main__":
+    parts = {
+        "aggregate": time_aggregate,
+        "epoch": time_epoch,
+        "memory": measure_memory,
+        "folding": time_folding,
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    for part in options.parts:
+        parts[part](options.data, options.device)

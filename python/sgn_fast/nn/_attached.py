@@ -1,0 +1,45 @@
+"""What `AddSearch` attaches: one flat tensor, whose layout Rust's `fold::records` gives.
+
+One key keeps collating quick, and inside a dict PyG never takes the tensor for vertex or edge data.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from .. import _native
+from .._job import new_job
+from .._result import Search
+
+KEY = "records"
+
+AnySearch: TypeAlias = Search | Mapping[str, Tensor]
+
+
+class SearchArrays(NamedTuple):
+    """The attributes of a `Search` over all roots that folding reads."""
+
+    delta: int
+    mode: str
+    root_ptr: NDArray[np.int64]
+    vertex: NDArray[np.int32]
+    distance: NDArray[np.int16]
+    link: NDArray[np.int32]
+    target_ptr: NDArray[np.int64]
+    target: NDArray[np.int32]
+
+
+def pack(search: Search) -> dict[str, Tensor]:
+    return {KEY: torch.from_numpy(_native.to_record(search, search.delta, new_job()))}
+
+
+def unpack(records: Tensor) -> SearchArrays:
+    if records.dtype != torch.int32 or records.dim() != 1:
+        raise ValueError("the attached search cannot be read: it was converted after AddSearch attached it")
+    return SearchArrays(*_native.from_records(records.cpu().contiguous().numpy(), new_job()))

@@ -1,0 +1,131 @@
+"""A stack of SGN layers with the interface of PyG's `GIN`."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch_geometric.nn import JumpingKnowledge, Linear
+from torch_geometric.nn.inits import reset
+from torch_geometric.nn.resolver import activation_resolver, normalization_resolver
+
+from ._attached import AnySearch
+from ._conv import SGNConv, refuse_edge_values
+
+
+class SGN(torch.nn.Module):
+    """A search-guided network, to be used where PyG's `GIN` or `GCN` would be.
+
+        h   = Dropout(act(Linear(Dropout(x))))
+        h   = h + Dropout(act(norm(SGNConv(h))))        for each layer
+        out = Linear(jk(h))                             if `out_channels` or `jk` is given
+
+    Args:
+        in_channels: width of x, or -1 to take it from the first input.
+        hidden_channels: width of h.
+        num_layers: how many `SGNConv` layers. They share one search.
+        out_channels: width of the output; by default `hidden_channels`.
+        delta: radius of the search, from 1 to 255.
+        mode: "bfs" for SGN-BF or "dfs" for SGN-DF.
+        carry: hand a vector for each pair from layer to layer, which suits small graphs only.
+        dropout, act, act_first, act_kwargs, norm, norm_kwargs, jk: as in `GIN`.
+        input_dropout: dropout on x, by default `dropout`. Use 0 where x is one label a vertex.
+        **kwargs: passed to each `SGNConv`: `cached`, `eps`, `train_eps`, `scaled`, `bias`, and `mlp`, of
+            which each layer gets a copy.
+    """
+
+    supports_edge_weight = False
+    supports_edge_attr = False
+
+    def __init__(
+        self,
+        in_channels: int,
+        hidden_channels: int,
+        num_layers: int,
+        out_channels: int | None = None,
+        delta: int = 2,
+        mode: str = "bfs",
+        carry: bool = False,
+        *,
+        dropout: float = 0.0,
+        input_dropout: float | None = None,
+        act: str | Callable[[Tensor], Tensor] | None = "relu",
+        act_first: bool = False,
+        act_kwargs: dict[str, Any] | None = None,
+        norm: str | Callable[..., Tensor] | None = None,
+        norm_kwargs: dict[str, Any] | None = None,
+        jk: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__()
+        if isinstance(in_channels, tuple | list):
+            raise ValueError("SGN takes no bipartite graphs: in_channels must be one number")
+        if num_layers < 1:
+            raise ValueError(f"num_layers must be at least 1, not {num_layers}")
+        width = hidden_channels
+        self.in_channels, self.hidden_channels, self.num_layers = in_channels, width, num_layers
+        self.out_channels = width if out_channels is None else out_channels
+        self.delta, self.mode, self.carry, self.act_first = delta, mode, carry, act_first
+
+        self.input_dropout = torch.nn.Dropout(dropout if input_dropout is None else input_dropout)
+        self.dropout = torch.nn.Dropout(dropout)
+        self.act = activation_resolver(act, **(act_kwargs or {})) or torch.nn.Identity()
+        self.encoder = Linear(in_channels, width)
+        self.convs = torch.nn.ModuleList(
+            SGNConv(width, width, delta, mode, hidden_channels=width, carry=carry, **copy.deepcopy(kwargs))
+            for _ in range(num_layers)
+        )
+        norm_layer = normalization_resolver(norm, width, **(norm_kwargs or {})) or torch.nn.Identity()
+        self.norms = torch.nn.ModuleList(copy.deepcopy(norm_layer) for _ in range(num_layers))
+        self.supports_norm_batch = "batch" in inspect.signature(norm_layer.forward).parameters
+        self.jk = None if jk in (None, "last") else JumpingKnowledge(jk, width, num_layers)
+        joined = num_layers * width if jk == "cat" else width
+        self.lin = None if out_channels is None and jk is None else Linear(joined, self.out_channels)
+
+    def reset_parameters(self) -> None:
+        """Draws new weights, and forgets the cached graph."""
+        for child in self.children():
+            reset(child)
+
+    def forward(
+        self,
+        x: Tensor,
+        edge_index: Tensor,
+        edge_weight: None = None,
+        edge_attr: None = None,
+        batch: Tensor | None = None,
+        batch_size: int | None = None,
+        num_sampled_nodes_per_hop: list[int] | None = None,
+        num_sampled_edges_per_hop: list[int] | None = None,
+        search: AnySearch | None = None,
+    ) -> Tensor:
+        """Gives (vertices, out_channels).
+
+        `batch` and `batch_size` go to norms that need them. `search` is what `AddSearch` attached, or a
+        `precompute` result over all roots. The counts of sampled hops let `GIN` skip work by trimming one hop
+        a layer; a search reaches further, so here nothing is trimmed.
+        """
+        refuse_edge_values(edge_weight, edge_attr)
+        first = self.convs[0]
+        assert isinstance(first, SGNConv)
+        structure = first._structure(x, edge_index, search)
+        h: Tensor = self.dropout(self.act(self.encoder(self.input_dropout(x))))
+        layers, pairs = [], None
+        for conv, norm in zip(self.convs, self.norms, strict=True):
+            step = conv(h, edge_index, search=structure, pairs=pairs)
+            if self.carry:
+                step, pairs = step
+            step = self.act(step) if self.act_first else step
+            step = norm(step, batch, batch_size) if self.supports_norm_batch else norm(step)
+            h = h + self.dropout(step if self.act_first else self.act(step))
+            layers.append(h)
+        h = h if self.jk is None else self.jk(layers)
+        return h if self.lin is None else self.lin(h)
+
+    def __repr__(self) -> str:
+        settings = f"num_layers={self.num_layers}, delta={self.delta}, mode={self.mode!r}"
+        return f"SGN({self.in_channels}, {self.out_channels}, {settings}{', carry=True' * self.carry})"

@@ -1,0 +1,249 @@
+//! Who listens to which block and bridge, over all dfs searches. One entry a pair, never one for each η member.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::source::{RootBall, Source};
+use super::{Input, STAGE};
+use crate::schedule::{Column, Crew, Piece, Plan};
+use crate::{Buffer, Error, Graph, Job, Mode, Result};
+
+const MEMBER: Column<u32> = Column::new(0);
+const BLOCK: Column<Block> = Column::new(1);
+const ROOTS: Column<u32> = Column::new(2);
+
+/// A block of three or more vertices in one search.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Block {
+    /// Of its vertices, in any order.
+    pub hash: u32,
+    pub len: u32,
+    pub head: u32,
+}
+
+// SAFETY: three `u32` in `repr(C)`: no padding, and any bits are valid.
+unsafe impl bytemuck::Zeroable for Block {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for Block {}
+
+/// The values of [`Block::head`].
+pub(super) mod head {
+    /// The head is the root, which listens to nobody.
+    pub const ROOT: u32 = 0;
+    /// The head hangs on a bridge, and this is the first block that it heads.
+    pub const FIRST_BLOCK: u32 = 1;
+    /// The head is in another block too.
+    pub const FURTHER_BLOCK: u32 = 2;
+}
+
+/// Packs a vertex and a term into one `u32`, so that neither takes a division to get back.
+#[derive(Clone, Copy)]
+pub(super) struct Packing {
+    pub terms: usize,
+    shift: u32,
+}
+
+impl Packing {
+    pub fn new(terms: usize) -> Self {
+        Self { terms, shift: terms.next_power_of_two().ilog2() }
+    }
+
+    #[inline]
+    fn pack(self, vertex: u32, term: usize) -> u32 {
+        vertex << self.shift | term as u32
+    }
+
+    #[inline]
+    pub fn vertex(self, member: u32) -> u32 {
+        member >> self.shift
+    }
+
+    /// The row of the folded matrix.
+    #[inline]
+    pub fn row(self, member: u32) -> usize {
+        self.vertex(member) as usize * self.terms + (member & !(u32::MAX << self.shift)) as usize
+    }
+}
+
+pub(super) struct Listeners {
+    pub blocks: Buffer<Block>,
+    /// The packed members of each block in turn, its head first.
+    pub members: Buffer<u32>,
+    /// By row: the roots whose search reaches that vertex under that term.
+    pub roots: Buffer<u32>,
+    /// At `arc * terms + term`: the searches in which the arc's end listens to its start across a bridge.
+    pub bridges: Buffer<u32>,
+}
+
+impl Listeners {
+    pub fn find(Input { fold, graph, search, job, .. }: Input, packing: Packing) -> Result<Self> {
+        let mut bridges = Buffer::<u32>::zeroed(graph.csr().1.len() * packing.terms, job)?;
+        // SAFETY: `AtomicU32` has the size of `u32`, buffers are aligned for it, and the borrow is exclusive.
+        let shared = unsafe { &*(std::ptr::from_mut::<[u32]>(&mut bridges) as *const [AtomicU32]) };
+        let crew = Crew::new(|| {
+            let nearby = fold.nearby.then(|| Source::new(graph, 1, Mode::Dfs, None, job)).transpose()?;
+            let main = Source::new(graph, fold.delta, Mode::Dfs, search, job)?;
+            Ok((nearby, main, Recorder::new(graph, packing, shared, job)))
+        });
+        let plan = Plan::new(job, STAGE, graph.num_nodes());
+        let mut table = plan.collect(&crew, usize::MAX, |(nearby, main, recorder), root, piece| {
+            let ball = main.ball(root)?;
+            let work = match nearby {
+                None => 0,
+                Some(nearby) if ball.target.contains(&0) => {
+                    recorder.record(&nearby.ball(root)?, 0..1, piece)?
+                }
+                // A root in no block is in no triangle, so its δ = 1 ball needs no search.
+                Some(_) => recorder.record_star(root, piece)?,
+            };
+            Ok(work + recorder.record(&ball, fold.nearby.into()..packing.terms, piece)?)
+        })?;
+        drop(crew);
+        Ok(Self { blocks: table.take(BLOCK), members: table.take(MEMBER), roots: table.take(ROOTS), bridges })
+    }
+}
+
+struct Recorder<'a> {
+    graph: &'a Graph,
+    packing: Packing,
+    bridges: &'a [AtomicU32],
+    /// Where each block's next member goes.
+    cursors: Buffer<u32>,
+    /// The positions of one level that hang on a bridge, and those that hang on a block.
+    sorted: [Buffer<u32>; 2],
+    heads_a_block: Buffer<u8>,
+}
+
+impl<'a> Recorder<'a> {
+    fn new(graph: &'a Graph, packing: Packing, bridges: &'a [AtomicU32], job: &Job) -> Self {
+        let [cursors, sorted @ ..] = std::array::from_fn::<_, 3, _>(|_| Buffer::empty(job));
+        Self { graph, packing, bridges, cursors, sorted, heads_a_block: Buffer::empty(job) }
+    }
+
+    /// Records a ball whose levels, from 1 on, go under `terms`. Returns the work done.
+    #[inline]
+    fn record(&mut self, ball: &RootBall, terms: Range<usize>, piece: &mut Piece<3>) -> Result<usize> {
+        // Distance is symmetric: the roots that reach this vertex are the vertices that it reaches.
+        for (level, roots) in piece.append(ROOTS, terms.len())?.iter_mut().enumerate() {
+            *roots = ball.level(level + 1).len() as u32;
+        }
+        let [on_bridge, on_block] = &mut self.sorted;
+        on_bridge.make_room(ball.vertex.len())?;
+        on_block.make_room(ball.vertex.len())?;
+        let (on_bridge, on_block, mut in_blocks) = (&mut **on_bridge, &mut **on_block, 0);
+        for (distance, term) in (1..=ball.depth()).zip(terms.clone()) {
+            let mut count = 0;
+            for position in ball.level(distance) {
+                // Which of the two it is, is too irregular to branch on.
+                (on_bridge[count], on_block[in_blocks]) = (position as u32, position as u32);
+                count += usize::from(ball.link[position] >= 0);
+                in_blocks += usize::from(ball.link[position] < 0);
+            }
+            count_bridges(self.graph, ball, &on_bridge[..count], |arc| {
+                &self.bridges[arc * self.packing.terms + term]
+            })?;
+        }
+        if !ball.target.is_empty() {
+            self.write_blocks(ball, in_blocks, terms.start, piece)?;
+        }
+        Ok(ball.work + 2 * ball.vertex.len())
+    }
+
+    #[inline]
+    fn record_star(&self, root: usize, piece: &mut Piece<3>) -> Result<usize> {
+        // Under the first term, only this root's own search crosses these arcs.
+        let arcs = self.graph.row(root as u32);
+        arcs.clone().for_each(|arc| self.bridges[arc * self.packing.terms].store(1, Relaxed));
+        piece.extend(ROOTS, &[arcs.len() as u32]).map(|()| arcs.len())
+    }
+
+    fn write_blocks(
+        &mut self,
+        ball: &RootBall,
+        count: usize,
+        first_term: usize,
+        piece: &mut Piece<3>,
+    ) -> Result<()> {
+        let (heads, packing, positions) = (ball.target, self.packing, &self.sorted[1][..count]);
+        self.cursors.make_room(heads.len())?;
+        self.heads_a_block.make_room(ball.vertex.len())?;
+        let cursors = &mut self.cursors[..heads.len()];
+        let block_of = |position: u32| !ball.link[position as usize] as usize;
+        cursors.fill(1);
+        // Members of one block mostly come in a run, which is counted and then written in one go.
+        let runs = positions.chunk_by(|&a, &b| block_of(a) == block_of(b));
+        runs.clone().for_each(|run| cursors[block_of(run[0])] += run.len() as u32);
+
+        let members = piece.append(MEMBER, count + heads.len())?;
+        let mut start = 0;
+        for (cursor, &head) in cursors.iter_mut().zip(heads) {
+            let distance = (1..=ball.depth()).rfind(|&distance| ball.level(distance).start <= head as usize);
+            let term = distance.map_or(0, |distance| first_term + distance - 1);
+            members[start as usize] = packing.pack(ball.vertex[head as usize], term);
+            start += std::mem::replace(cursor, start + 1);
+        }
+        let (mut term, mut level_end) = (first_term, ball.level(1).end);
+        for run in runs {
+            let cursor = &mut cursors[block_of(run[0])];
+            for (member, &position) in members[*cursor as usize..].iter_mut().zip(run) {
+                while position as usize >= level_end {
+                    term += 1;
+                    level_end = ball.level(term - first_term + 1).end;
+                }
+                *member = packing.pack(ball.vertex[position as usize], term);
+            }
+            *cursor += run.len() as u32;
+        }
+
+        let hashes = &mut self.sorted[0][..heads.len().min(ball.vertex.len())];
+        let ends =
+            cursors.iter().scan(0, |start, &end| Some(std::mem::replace(start, end as usize)..end as usize));
+        for (hash, range) in hashes.iter_mut().zip(ends.clone()) {
+            *hash = members[range]
+                .iter()
+                .fold(0, |sum: u32, &member| sum.wrapping_add(mix(packing.vertex(member))));
+        }
+        for ((&position, &hash), range) in heads.iter().zip(&*hashes).zip(ends) {
+            let in_another = std::mem::replace(&mut self.heads_a_block[position as usize], 1) == 1;
+            let head = match position {
+                0 => head::ROOT,
+                _ if in_another || ball.link[position as usize] < 0 => head::FURTHER_BLOCK,
+                _ => head::FIRST_BLOCK,
+            };
+            piece.extend(BLOCK, &[Block { hash, len: range.len() as u32, head }])?;
+        }
+        heads.iter().for_each(|&position| self.heads_a_block[position as usize] = 0);
+        Ok(())
+    }
+}
+
+#[inline]
+fn count_bridges<'a>(
+    graph: &Graph,
+    ball: &RootBall,
+    positions: &[u32],
+    counter: impl Fn(usize) -> &'a AtomicU32,
+) -> Result<()> {
+    let (neighbours, mut next_arc) = (graph.padded_rows(), 0);
+    for &position in positions {
+        let (listener, row) =
+            (ball.vertex[position as usize], graph.row(ball.vertex[ball.link[position as usize] as usize]));
+        // Siblings come in the order of their parent's row, so the next arc is the likely one.
+        if !(row.contains(&next_arc) && neighbours[next_arc] == listener) {
+            let found = neighbours[row.clone()].binary_search(&listener);
+            next_arc =
+                row.start + found.map_err(|_| Error::Inconsistent("a bridge is no edge of the graph"))?;
+        }
+        counter(next_arc).fetch_add(1, Relaxed);
+        next_arc += 1;
+    }
+    Ok(())
+}
+
+#[inline]
+fn mix(vertex: u32) -> u32 {
+    let spread = vertex.wrapping_add(1).wrapping_mul(0x9E37_79B1);
+    let spread = (spread ^ spread >> 15).wrapping_mul(0x85EB_CA6B);
+    spread ^ spread >> 13
+}

@@ -1,0 +1,135 @@
+//! Compressed sparse rows with 32-bit offsets, which halve the index traffic of every training step.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use crate::schedule::{Column, Crew, Piece, Plan, map_parts};
+use crate::{Buffer, Error, Job, Result};
+
+/// The most rows, columns or entries of one matrix.
+const MAX_SIZE: usize = i32::MAX as usize;
+const STAGE: &str = "transposing";
+/// Entries placed between looks at whether the job was stopped, and the fewest that are worth a thread.
+const STRETCH: usize = 1 << 16;
+
+/// A sparse matrix. No row names a column twice, but they come in no particular order.
+#[derive(Debug, PartialEq)]
+pub struct Rows<T: Pod> {
+    /// Row r has the entries `ptr[r]..ptr[r + 1]`.
+    pub ptr: Buffer<u32>,
+    /// Each entry's column.
+    pub column: Buffer<u32>,
+    /// Each entry's value.
+    pub value: Buffer<T>,
+}
+
+pub(super) fn check_size(size: usize) -> Result<usize> {
+    if size <= MAX_SIZE { Ok(size) } else { Err(Error::FoldTooLarge(size)) }
+}
+
+/// Where a matrix goes in the scheduler's columns. `EXTRA` is free for its maker's own use.
+pub(super) struct Layout<T>(PhantomData<T>);
+
+impl<T: Pod> Layout<T> {
+    pub const LENGTH: Column<u32> = Column::new(0);
+    pub const COLUMN: Column<u32> = Column::new(1);
+    pub const VALUE: Column<T> = Column::new(2);
+    pub const EXTRA: Column<T> = Column::new(3);
+}
+
+impl<T: Pod + Send + Sync> Rows<T> {
+    /// The columns and values of one row.
+    pub fn row(&self, row: usize) -> (&[u32], &[T]) {
+        let entries = self.entries(row..row + 1);
+        (&self.column[entries.clone()], &self.value[entries])
+    }
+
+    fn entries(&self, rows: Range<usize>) -> Range<usize> {
+        self.ptr[rows.start] as usize..self.ptr[rows.end] as usize
+    }
+
+    /// Joins the rows that `steps` steps write in the [`Layout`], and their extra values.
+    pub(super) fn collect<W: Send>(
+        job: &Job,
+        steps: usize,
+        crew: &Crew<W>,
+        step: impl Fn(&mut W, usize, &mut Piece<4>) -> Result<usize> + Sync,
+    ) -> Result<(Self, Buffer<T>)> {
+        // The first step writes the zero that the running sum starts from.
+        let plan = Plan::new(job, super::STAGE, steps + 1);
+        let mut table = plan.collect(crew, usize::MAX, |state, index, piece| match index {
+            0 => piece.extend(Layout::<T>::LENGTH, &[0]).map(|()| 0),
+            _ => step(state, index - 1, piece),
+        })?;
+        let (mut ptr, column) = (table.take(Layout::<T>::LENGTH), table.take(Layout::<T>::COLUMN));
+        check_size(column.len().max(ptr.len()))?;
+        ptr.iter_mut().fold(0, |total, length| {
+            *length += total;
+            *length
+        });
+        Ok((Self { ptr, column, value: table.take(Layout::VALUE) }, table.take(Layout::EXTRA)))
+    }
+
+    /// A counting sort, in which each thread takes a stretch of rows.
+    pub(super) fn transposed(&self, num_columns: usize, job: &Job) -> Result<Self> {
+        let (size, num_rows) = (self.column.len(), self.ptr.len() - 1);
+        let count = (size / (STRETCH + num_columns)).clamp(1, job.thread_count());
+        let boundary =
+            |part| self.ptr[..num_rows].partition_point(|&start| (start as usize) < size * part / count);
+        let parts = (0..count).map(|part| boundary(part)..boundary(part + 1));
+        let mut cursors = map_parts(job, STAGE, parts.clone(), |rows| {
+            let mut counts = Buffer::<u32>::zeroed(num_columns, job)?;
+            let tally = &mut *counts;
+            self.column[self.entries(rows)].iter().for_each(|&column| tally[column as usize] += 1);
+            Ok(counts)
+        })?;
+        let (mut ptr, mut total) = (Buffer::zeroed(num_columns + 1, job)?, 0);
+        for (column, end) in ptr[1..].iter_mut().enumerate() {
+            for cursor in &mut cursors {
+                total += std::mem::replace(&mut cursor[column], total);
+            }
+            *end = total;
+        }
+
+        let (mut column, mut value) = (Buffer::<u32>::zeroed(size, job)?, Buffer::<T>::zeroed(size, job)?);
+        let slots = &Slots(column.as_mut_ptr(), value.as_mut_ptr());
+        map_parts(job, STAGE, parts.zip(cursors), |(rows, mut cursors)| {
+            let cursors = &mut *cursors;
+            for row in rows {
+                let (columns, values) = self.row(row);
+                for (&column, &value) in columns.iter().zip(values) {
+                    let cursor = &mut cursors[column as usize];
+                    // SAFETY: this part counted these same entries, and the running sum set aside that many
+                    // slots below `size` for it alone.
+                    unsafe { slots.write(*cursor as usize, row as u32, value) };
+                    *cursor += 1;
+                }
+                if self.ptr[row + 1] as usize % STRETCH < columns.len() {
+                    job.poll()?;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Self { ptr, column, value })
+    }
+}
+
+struct Slots<T>(*mut u32, *mut T);
+
+// SAFETY: the pointers are used only by `write`, whose callers keep to slots of their own.
+unsafe impl<T: Send> Sync for Slots<T> {}
+
+impl<T> Slots<T> {
+    /// # Safety
+    /// `slot` lies within both arrays, and no other thread uses it.
+    #[inline(always)]
+    unsafe fn write(&self, slot: usize, column: u32, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0.add(slot).write(column);
+            self.1.add(slot).write(value);
+        }
+    }
+}

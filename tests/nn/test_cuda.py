@@ -1,0 +1,99 @@
+import contextlib
+
+import networkx as nx
+import pytest
+import sgn_fast
+import torch
+from samples import assorted, data_of, union
+from sgn_fast.nn import SGN, SGNConv, aggregate
+from sgn_fast.transforms import AddSearch
+from torch.testing import assert_close
+from torch_geometric.data import Batch
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+@contextlib.contextmanager
+def on_waiting(action):
+    torch.cuda.set_sync_debug_mode(action)
+    try:
+        yield
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def output_and_gradients(model, data, **extras):
+    out = model(data.x, data.edge_index, **extras)
+    return [
+        tensor.cpu() for tensor in (out, *torch.autograd.grad(out.square().sum(), list(model.parameters())))
+    ]
+
+
+@pytest.mark.parametrize("carry", [False, True])
+@pytest.mark.parametrize("scaled", [False, True])
+def test_the_device_agrees_with_the_host(mode, carry, scaled):
+    graphs = [*assorted(), nx.barabasi_albert_graph(100, 2, seed=0)]
+    batch = Batch.from_data_list([AddSearch(3, mode)(data_of(graph)) for graph in graphs])
+    batch.x = batch.x.double()
+    model = SGN(3, 8, 2, 4, 3, mode, carry, scaled=scaled).double()
+    expected, precomputed = output_and_gradients(model, batch), sgn_fast.precompute(batch, 3, mode)
+    model.cuda()
+    for choose in (lambda moved: None, lambda moved: moved.search, lambda moved: precomputed):
+        moved = batch.clone().cuda()
+        assert_close(output_and_gradients(model, moved, search=choose(moved)), expected, rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [0, 3])
+def test_graphs_without_edges(mode, size):
+    data, model = data_of(nx.empty_graph(size)), SGN(3, 8, 2, mode=mode)
+    expected = output_and_gradients(model, data)
+    assert_close(output_and_gradients(model.cuda(), data.cuda()), expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("carry", [False, True])
+@pytest.mark.parametrize("source", ["nothing", "cached", "attached", "precomputed"])
+def test_the_host_waits_once_for_each_tensor(mode, carry, source):
+    data = AddSearch(2, mode)(data_of(union())).cuda()
+    search = {"attached": data.search, "precomputed": sgn_fast.precompute(data, 2, mode)}.get(source)
+    model = SGN(3, 8, 2, 4, mode=mode, carry=carry, cached=source == "cached").cuda()
+    with (
+        pytest.warns(UserWarning, match="called a synchronizing") as caught,
+        on_waiting("warn"),
+        torch.no_grad(),
+    ):
+        model(data.x, data.edge_index, search=search)
+    assert sum("called a synchronizing" in str(warning.message) for warning in caught) == 1
+    with on_waiting("error"):
+        for _ in range(2):
+            model(data.x, data.edge_index, search=search).sum().backward()
+
+
+def test_edges_changed_in_place_are_noticed():
+    data, conv = AddSearch()(data_of(union())).cuda(), SGNConv(3, 3).cuda()
+    conv(data.x, data.edge_index, search=data.search)
+    data.edge_index[1, 0] = 8
+    with pytest.raises(ValueError, match="stale"):
+        conv(data.x, data.edge_index, search=data.search)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("carry", [False, True])
+def test_autocast_on_a_hub(mode, dtype, carry):
+    data, model = data_of(nx.wheel_graph(400)).cuda(), SGN(3, 16, 2, 4, mode=mode, carry=carry).cuda()
+    weight = torch.full((2, 3, 3), 300.0, device="cuda")
+    with torch.autocast("cuda", dtype):
+        mixed, raw = model(data.x, data.edge_index), aggregate(data.x, data.edge_index, weight, mode)
+    mixed.float().mean().backward()
+    assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
+    assert_close(mixed.float(), model(data.x, data.edge_index), rtol=0.05, atol=0.05)
+    assert_close(raw, aggregate(data.x, data.edge_index, weight, mode))
+
+
+def test_compiled_models_agree():
+    data, model = data_of(union()).cuda(), SGN(3, 8, 1, 4, mode="dfs").cuda()
+    assert_close(
+        output_and_gradients(torch.compile(model), data),
+        output_and_gradients(model, data),
+        rtol=1e-3,
+        atol=1e-3,
+    )
