@@ -33,6 +33,9 @@ class WholeNeighbourhoods(BaseSampler):
         )
         return SamplerOutput(vertices, row, col, kept.nonzero().flatten(), metadata=(seeds.input_id, None))
 
+    def sample_from_edges(self, *_: object) -> SamplerOutput:
+        raise TypeError("this sampler starts from vertices")
+
 
 training, test = torch.randperm(data.num_nodes)[:1056].split([1024, 32])
 model = SGN(4, 32, LAYERS, 2, delta=DELTA).to(device)

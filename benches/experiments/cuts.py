@@ -17,7 +17,7 @@ from .training import Outputs, train
 WIDTH = 32
 DELTA = 64
 # For training, validation and test: the number of pairs from each family, and the range of a half's size.
-PARTS = [(40, range(4, 17)), (10, range(17, 25)), (25, range(25, 51))]
+PARTS = [(40, range(4, 17)), (20, range(17, 29)), (25, range(29, 51))]
 
 
 def bridge_or_chord(half: int, _: random.Random) -> list[nx.Graph]:
@@ -124,8 +124,8 @@ def score(run: Run, _: Path, device: str) -> Score:
         model,
         lambda _: map(outputs, batches),
         lambda: tuple(map(outputs, held_out)),
-        epochs=60,
+        epochs=120,
         every=10,
         rate=0.005,
-        weight_decay=1e-4,
+        weight_decay=run.setting("wd"),
     )

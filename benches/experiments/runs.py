@@ -63,7 +63,12 @@ TASKS = {
         ["SGN-BF", "SGN-DF", "GIN"],
         ["reach=2 layers=3 drop=.1", "reach=1 layers=2 drop=.5", "reach=3 layers=4 drop=0"],
     ),
-    "cuts": Task(["vertices", "edges"], ["SGN-DF", "GIN", "majority"], ["layers=2"], splits=3),
+    "cuts": Task(
+        ["vertices", "edges"],
+        ["SGN-DF", "GIN", "majority"],
+        ["layers=1 wd=1e-3", "layers=2 wd=1e-3", "layers=1 wd=1e-4"],
+        splits=3,
+    ),
 }
 
 

@@ -23,7 +23,7 @@ def train(
     weight_decay: float,
     patience: int | None = None,
 ) -> Score:
-    """Validates after `every` epochs. Without `patience`, all epochs run and the rate falls along a cosine."""
+    """Validates after `every` epochs. Without `patience`, all epochs run, at a cosine rate."""
     optimiser = torch.optim.Adam(model.parameters(), rate, weight_decay=weight_decay, fused=True)
     schedule = None if patience else torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
     best, unread = Score(0, -1, 0, 0), []

@@ -16,8 +16,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.transforms import BaseTransform
 
-import sgn_fast
-
+from . import precompute, vertex_hash
 from ._checks import check_delta, check_mode, whole_number
 from .nn._attached import pack
 
@@ -35,7 +34,7 @@ class AddSearch(BaseTransform):  # type: ignore[misc]
         self.delta, self.mode = check_delta(delta), check_mode(mode)
 
     def forward(self, data: Data) -> Data:
-        data.search = pack(sgn_fast.precompute(data, self.delta, self.mode, threads=torch.get_num_threads()))
+        data.search = pack(precompute(data, self.delta, self.mode, threads=torch.get_num_threads()))
         return data
 
     def __repr__(self) -> str:
@@ -115,7 +114,7 @@ class AddColours(BaseTransform):  # type: ignore[misc]
     def load_state_dict(self, state: Mapping[str, Any]) -> AddColours:
         if state["format"] != _COLOURS_FORMAT:
             raise ValueError(
-                f"these colours have format {state['format']}, but this sgn_fast reads {_COLOURS_FORMAT}: upgrade it"
+                f"these colours have format {state['format']}, from a later sgn_fast: upgrade it"
             )
         if state["settings"] != self.settings:
             raise ValueError(f"these colours were fitted with {state['settings']}, not {self.settings}")
@@ -123,7 +122,7 @@ class AddColours(BaseTransform):  # type: ignore[misc]
         return self
 
     def _hash(self, data: Data) -> Tensor:
-        return torch.from_numpy(sgn_fast.vertex_hash(data, **self.settings, threads=torch.get_num_threads()))
+        return torch.from_numpy(vertex_hash(data, **self.settings, threads=torch.get_num_threads()))
 
     def _fitted(self) -> Tensor:
         if self._hashes is None:

@@ -24,7 +24,7 @@ def searches(graph, delta, mode):
 
 
 def messages(graph, h, weight, mode, previous=None):
-    """z' of every pair (root, vertex). `previous` holds the carried z; without it, the stand-alone reading."""
+    """z' of every pair (root, vertex). `previous` holds the carried z; None is the stand-alone reading."""
     new = {}
     for root, distance, eta in searches(graph, len(weight), mode):
         for u in sorted(distance, key=distance.get)[1:]:
@@ -94,7 +94,7 @@ def scaled_aggregate(conv, graph, h):
         nonlocal total
         others = matrix - matrix.diag().diag()
         mean = others @ quiet / others.sum(1, keepdim=True).clamp(min=1)
-        total = total + torch.nn.functional.layer_norm(mean, mean.shape[1:], eps=1e-6) @ weight
+        total = total + torch.nn.functional.layer_norm(mean, mean.shape[1:], eps=1e-6) @ weight / 2
         counts.append(others.sum(1))
 
     if conv.mode == "bfs":
@@ -109,4 +109,5 @@ def scaled_aggregate(conv, graph, h):
             matrix, extras = dfs_term(graph, delta, at)
             add(matrix, weight)
             counts.extend([matrix.diag(), *extras.t()])
-    return total + 0.25 * torch.stack(counts, dim=1).log1p() @ conv.count_weight
+    logs = torch.stack(counts, dim=1).log1p()
+    return total + logs / 4 @ conv.count_weight[::2] + (4 * logs).sin() / 2 @ conv.count_weight[1::2]

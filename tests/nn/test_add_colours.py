@@ -67,9 +67,9 @@ def test_the_fit_can_be_saved_and_shows_in_the_repr():
 
 def test_a_fit_of_format_1_keeps_its_ids():
     settings = {"delta": 2, "mode": "bfs", "rounds": 1, "node_attr": None, "edge_attr": None}
-    hashes = torch.tensor([0, 0])
+    hashes = torch.tensor([2213124732146520175, 2214548432217233818])
     transform = AddColours().load_state_dict({"format": 1, "settings": settings, "hashes": hashes})
-    assert transform(data_of(nx.path_graph(3))).colour.tolist() == [0, 0, 0]
+    assert transform(data_of(nx.path_graph(3))).colour.tolist() == [2, 1, 2]
 
 
 def test_it_must_be_fitted():

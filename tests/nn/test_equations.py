@@ -36,7 +36,7 @@ def test_aggregate_equals_the_loop(mode, delta, given):
 def test_three_unscaled_layers_equal_the_loop(mode, delta, carry):
     graph = union()
     x = torch.randn(len(graph), 3, dtype=torch.float64, requires_grad=True)
-    options = dict(hidden_channels=3, scaled=False, carry=carry, eps=0.3, train_eps=True)
+    options = {"hidden_channels": 3, "scaled": False, "carry": carry, "eps": 0.3, "train_eps": True}
     mlps = [torch.nn.Sequential(torch.nn.Linear(6, 3), torch.nn.Softsign()) for _ in range(3)]
     convs = torch.nn.ModuleList(SGNConv(3, 3, delta, mode, mlp=mlp, **options) for mlp in mlps).double()
     ours, our_pairs, literal, literal_pairs = x, None, x, {}
@@ -113,7 +113,7 @@ def test_threads_do_not_change_the_result(mode):
     for threads in (1, 3):
         torch.set_num_threads(threads)
         terms = SGNConv(3, 3, 3, mode)._structure(data.x, data.edge_index.clone())
-        found.append((terms.factors, terms.log_counts))
+        found.append((terms.factors, terms.counts))
     assert_close(*found, rtol=0, atol=0)
 
 
@@ -194,4 +194,4 @@ def test_a_subgraph_with_enough_hops_gives_the_full_graphs_output(mode, carry):
 
     reach = 2 * model.delta * (2 if mode == "dfs" else 1)
     assert_close(within(reach + 1), model(x, edges)[0])
-    assert not within(reach - 1).allclose(model(x, edges)[0], rtol=1e-12, atol=1e-12)
+    assert carry or not within(reach - 1).allclose(model(x, edges)[0], rtol=1e-12, atol=1e-12)

@@ -83,11 +83,16 @@ def test_copies_of_a_cached_model_agree(data, mode):
 
 @pytest.mark.parametrize(
     ("mode", "carry", "expected"),
-    [("bfs", False, [0.0]), ("dfs", False, [0.0]), ("bfs", True, [0.0]), ("dfs", True, [0.0])],
+    [
+        ("bfs", False, [-0.851625, -0.125497, -0.858625]),
+        ("dfs", False, [-0.646105, 0.057171, -0.784845]),
+        ("bfs", True, [-0.861897, -0.100124, -0.8549]),
+        ("dfs", True, [-0.787475, -0.09689, -0.801279]),
+    ],
 )
 def test_checkpoints_of_the_first_release_keep_their_meaning(mode, carry, expected):
     shapes = {"encoder.weight": (4, 1), "encoder.bias": (4,), "lin.weight": (1, 4), "lin.bias": (1,)}
-    counts = {"bfs": (7, 4), "dfs": (16, 8)}[mode][carry]
+    counts = {"bfs": (14, 8), "dfs": (32, 16)}[mode][carry]
     for layer in ("convs.0", "convs.1"):
         shapes |= {f"{layer}.weight": (3 + (mode == "dfs"), 4, 4), f"{layer}.count_weight": (counts, 4)}
         shapes |= {f"{layer}.hidden.weight": (4, 8), f"{layer}.hidden.bias": (4,), f"{layer}.eps": (1,)}
@@ -161,7 +166,7 @@ def test_what_would_be_ignored_raises(data, make):
         layer(x[:5], edges)
     with pytest.raises(ValueError, match="transpose it"):
         layer(x, edges.t())
-    with pytest.raises(TypeError, match="search= must be"):
+    with pytest.raises(TypeError, match="search= must come"):
         layer(x, edges, search=data)
 
 

@@ -14,7 +14,7 @@ from .._result import Search
 from ._attached import SearchArrays
 from ._carried import Pairs, number_pairs
 from ._sparse import Rows, Sparse
-from ._terms import Form, Terms
+from ._terms import Form, Terms, encode
 
 _WAYS_OUT = "Lower delta, or train on subgraphs from a PyG cluster or neighbour loader."
 
@@ -82,4 +82,4 @@ def _fold(graph: _native.Graph, search: Search | SearchArrays | None, need: Need
         for rows, transposed in factors
     )
     num_counts = form._replace(delta=depth).num_counts if form.scaled else 0
-    return Terms(form, depth, matrices, moved(log_counts.reshape(graph.num_nodes, num_counts)))
+    return Terms(form, depth, matrices, encode(moved(log_counts.reshape(graph.num_nodes, num_counts))))

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .._result import Search
 from ._attached import SearchArrays
-from ._terms import Form, Terms, normalise, sum_of_products
+from ._terms import Form, Terms, encode, normalise, sum_of_products
 
 
 class Listening(NamedTuple):
@@ -48,8 +48,8 @@ class Pairs(NamedTuple):
     """(pairs, 1)"""
     peers: Tensor
     """(pairs, 1): how many pairs have this one's vertex and distance."""
-    log_roots: Tensor
-    """(vertices, δ): log(1 + the roots at each distance)."""
+    counts: Tensor
+    """(vertices, 2δ): the roots at each distance, from `encode`."""
     nearby: Terms | None
 
     @staticmethod
@@ -72,7 +72,8 @@ class Pairs(NamedTuple):
         if count_weight is None:
             inputs = own + heard
         else:
-            inputs = normalise(own + heard / self.eta_size + self.eta_size.log1p() * count_weight[0])
+            sizes = encode(self.eta_size.log1p()).to(h.dtype)
+            inputs = normalise(own + heard / self.eta_size + sizes @ count_weight[:2])
         levels = zip(inputs.to(h.dtype).split(self.level_sizes), weight, strict=False)
         z = torch.cat([level @ matrix for level, matrix in levels])
         total = torch.zeros_like(wide).index_add_(
@@ -81,8 +82,8 @@ class Pairs(NamedTuple):
 
         if count_weight is None:
             return total.to(h.dtype) + (0 if self.nearby is None else self.nearby.raw(h, weight[-1:])), z
-        by_distance, of_nearby = count_weight[1:].tensor_split([self.form.delta])
-        features = [(self.log_roots.to(h.dtype), by_distance)]
+        by_distance, of_nearby = count_weight[2:].tensor_split([2 * self.form.delta])
+        features = [(self.counts.to(h.dtype), by_distance)]
         features += [] if self.nearby is None else self.nearby.features(h, weight[-1:], of_nearby)
         return total.to(h.dtype) + sum_of_products(features), z
 
@@ -120,4 +121,6 @@ def number_pairs(
     eta_size = listening.sums(torch.ones_like(counted_again))[num_nodes:]
     level_sizes = np.bincount(level, minlength=1).tolist()
     peers = reals(roots[vertex, level][:, None])
-    return Pairs(form, listening, ids(vertex), level_sizes, eta_size, peers, reals(np.log1p(roots)), nearby)
+    return Pairs(
+        form, listening, ids(vertex), level_sizes, eta_size, peers, encode(reals(np.log1p(roots))), nearby
+    )

@@ -18,8 +18,6 @@ from ._structure import Pin, structure_for
 from ._terms import Form, Terms, for_raw_sums, sum_of_products
 
 MIN_HIDDEN_CHANNELS = 64
-# Log counts reach about 10, so this brings them to the size of a normalised term.
-COUNT_SCALE = 0.25
 
 
 class SGNConv(torch.nn.Module):
@@ -32,7 +30,7 @@ class SGNConv(torch.nn.Module):
     weight of its own. Those sums are too large to train on most graphs, so by default the sum is split into
     one term for each product V of weights, and direction and size enter separately:
 
-        g = Σ LayerNorm(weighted mean of h(w)/√degree(w))·V + ¼·log(1 + counts)·U
+        g = Σ ½·LayerNorm(weighted mean of h(w)/√degree(w))·V + Σ (¼·l, ½·sin 4l)·U,   l = log(1 + count)
 
     Args:
         in_channels: width of x, or -1 to take it from the first input.
@@ -84,7 +82,7 @@ class SGNConv(torch.nn.Module):
         self.project = None if in_channels == width else Linear(in_channels, width, False, "glorot")
         self.weight = Parameter(torch.empty(delta + self.form.nearby, width, width))
         num_counts = Pairs.num_counts(self.form) if carry else self.form.num_counts
-        self.count_weight = Parameter(torch.empty(num_counts, width)) if scaled else None
+        self.count_weight = Parameter(torch.empty(2 * num_counts, width)) if scaled else None
         self.mlp = mlp
         if mlp is None:
             self.hidden = torch.nn.Linear(2 * width, width, bias)
@@ -123,7 +121,7 @@ class SGNConv(torch.nn.Module):
         edge_attr: None = None,
     ) -> Any:
         """`search` is what `AddSearch` attached, or a `precompute` result over all roots."""
-        # `search` stands where GCNConv takes its weights, since PyG's Sequential passes arguments by position.
+        # `search` stands where GCNConv takes its weights, since PyG's Sequential goes by position.
         refuse_edge_values(search if isinstance(search, Tensor) else edge_weight, edge_attr)
         structure = search if isinstance(search, Terms | Pairs) else self._structure(x, edge_index, search)
         if self.in_channels < 0:
@@ -139,11 +137,10 @@ class SGNConv(torch.nn.Module):
                 total, pairs = structure.step(h, pairs, self.weight, None)
                 return self._update(h, total), pairs
 
-        count_weight = COUNT_SCALE * self.count_weight
         if isinstance(structure, Pairs):
-            total, pairs = structure.step(h, pairs, self.weight, count_weight)
+            total, pairs = structure.step(h, pairs, self.weight, self.count_weight)
             return self._update(h, total), pairs
-        features = structure.features(h, self.weight, count_weight)
+        features = structure.features(h, self.weight, self.count_weight)
         if self.mlp is not None:
             return self._update(h, sum_of_products(features))
         # g is linear in the features, so the first Linear goes into the small weights, not over all vertices.
@@ -161,10 +158,11 @@ class SGNConv(torch.nn.Module):
         if in_channels == self.hidden_channels:
             self.project = None
 
-    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *args: Any, **kwargs: Any) -> None:
+    def _load_from_state_dict(self, *args: Any, **kwargs: Any) -> None:
+        state, prefix = args[:2]
         if self.in_channels < 0 and prefix + "weight" in state and prefix + "project.weight" not in state:
             self._learn_in_channels(self.hidden_channels)
-        super()._load_from_state_dict(state, prefix, *args, **kwargs)
+        super()._load_from_state_dict(*args, **kwargs)
 
     def __repr__(self) -> str:
         options = {

@@ -26,7 +26,7 @@ class Sparse(NamedTuple):
     def times(self, dense: Tensor) -> Tensor:
         if self.transposed is None:
             return _multiply(self.rows, dense)
-        return _Product.apply(dense, self.rows, self.transposed)  # type: ignore[no-any-return, no-untyped-call]
+        return _Product.apply(dense, self.rows, self.transposed)  # type: ignore[no-any-return]
 
 
 def _multiply(rows: Rows, dense: Tensor) -> Tensor:

@@ -61,7 +61,7 @@ class _Sighting:
         return self.version is not None if self.contents is None else self.contents.equal(edge_index)
 
 
-_sightings = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
+_sightings = WeakIdKeyDictionary()
 _recent: deque[tuple[weakref.ref[Tensor], weakref.ref[_Sighting]]] = deque()
 
 
@@ -83,7 +83,7 @@ def _find(
 ) -> Terms | Pairs:
     source = search[KEY] if isinstance(search, Mapping) else search
     checked_as = (need.form.delta, need.form.mode, _version(source) if isinstance(source, Tensor) else None)
-    sighting = _sightings.get(edge_index)
+    sighting: _Sighting | None = _sightings.get(edge_index)
     if sighting is None or not sighting.describes(edge_index, num_nodes):
         # Reading the edges waits for the device, and so for this copy too.
         together = isinstance(source, Tensor) and source.is_cuda and source.device == edge_index.device
@@ -99,8 +99,8 @@ def _find(
     if pin is not None and pin.known is not None and pin.known is not sighting.known:
         if pin.known.graph != sighting.known.graph:
             raise ValueError(
-                "this layer is cached, and these edges are not those of its first graph. Use cached=False where "
-                "the graph changes, or call reset_parameters()"
+                "this layer is cached, and these edges are not those of its first graph. "
+                "Use cached=False where the graph changes, or call reset_parameters()"
             )
         sighting.known = pin.known
     known = sighting.known
@@ -153,7 +153,7 @@ def _entries_of(adjacency: Tensor, num_nodes: int) -> Any:
 def _arrays_of(source: Search | Tensor, form: Form) -> Search | SearchArrays:
     if not isinstance(source, Tensor) and len(source.roots) != source.num_nodes:
         raise ValueError(
-            f"search= has {len(source.roots)} roots, but a layer needs all {source.num_nodes} vertices as roots"
+            f"search= has {len(source.roots)} roots, but needs all {source.num_nodes} vertices as roots"
         )
     arrays = unpack(source) if isinstance(source, Tensor) else source
     if (arrays.delta, arrays.mode) != (form.delta, form.mode):
@@ -179,5 +179,5 @@ def _check_types(x: object, edge_index: object, search: object) -> None:
         raise TypeError(f"edge_index must be a tensor, not {type(edge_index).__name__}")
     if not (search is None or hasattr(search, "eta_csr") or (isinstance(search, Mapping) and KEY in search)):
         raise TypeError(
-            f"search= must be what AddSearch attached or what precompute returned, not {type(search).__name__}"
+            f"search= must come from AddSearch, precompute or load, not be a {type(search).__name__}"
         )

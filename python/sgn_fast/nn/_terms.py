@@ -41,12 +41,12 @@ class Terms(NamedTuple):
     form: Form
     depth: int
     factors: tuple[Sparse, ...]
-    log_counts: Tensor
-    """(vertices, counts): log(1 + count). Without columns unless scaled."""
+    counts: Tensor
+    """(vertices, 2 × counts), from `encode`. Without columns unless scaled."""
 
     def sums(self, h: Tensor) -> Tensor:
         """(vertices × terms, channels), in the coefficients' type: half precision would overflow."""
-        h = h.to(self.log_counts.dtype)
+        h = h.to(self.counts.dtype)
         for factor in self.factors:
             h = factor.times(h)
         return h
@@ -74,15 +74,21 @@ class Terms(NamedTuple):
         """The scaled aggregate, as (values, weight) pairs whose products add up to it."""
         weights = self.weights(weight)
         directions = normalise(self.sums(h)).view(len(h), len(weights))
-        count_weight = count_weight[: self.log_counts.size(1)]
-        return [(directions.to(h.dtype), weights), (self.log_counts.to(h.dtype), count_weight)]
+        count_weight = count_weight[: self.counts.size(1)]
+        return [(directions.to(h.dtype), weights), (self.counts.to(h.dtype), count_weight)]
 
 
 def normalise(values: Tensor) -> Tensor:
+    """A sum's direction: each row with mean 0 and deviation ½."""
     width = values.size(1)
-    # The CPU kernel is twice as fast with a weight and a bias as without.
-    affine = (values.new_ones(width), values.new_zeros(width)) if values.is_cpu else (None, None)
-    return functional.layer_norm(values, (width,), *affine, eps=1e-6)
+    # The CPU kernel is twice as fast with a bias as without.
+    bias = values.new_zeros(width) if values.is_cpu else None
+    return functional.layer_norm(values, (width,), values.new_full((width,), 0.5), bias, eps=1e-6)
+
+
+def encode(log_counts: Tensor) -> Tensor:
+    """Two features for each l = log(1 + count). l/4 orders counts, and sin(4l)/2 sets close ones apart."""
+    return torch.stack([log_counts / 4, (4 * log_counts).sin_() / 2], dim=2).flatten(1)
 
 
 def sum_of_products(pairs: list[tuple[Tensor, Tensor]], bias: Tensor | None = None) -> Tensor:
