@@ -62,7 +62,7 @@ def test_bfc_never_separates_what_3_wl_does_not():
 
 
 def test_3_wl_separates_what_no_bfc_does():
-    pair = cfi_pair(nx.complete_bipartite_graph(2, 3))
+    pair = cfi_pair(nx.house_graph())
     assert three_wl_separates(*pair)
     assert not any(separates(*pair, delta) for delta in (1, 2, 3, 4, 255))
 
