@@ -1,6 +1,6 @@
 //! The canonical graph, from an `edge_index` of any integer type and strides.
 
-use numpy::ndarray::{ArrayView1, ArrayView2, s};
+use numpy::ndarray::{ArrayView1, ArrayView2, Zip, s};
 use numpy::{
     Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods,
 };
@@ -13,7 +13,7 @@ use crate::job::PyJob;
 
 struct EdgeIndex<'a, T>(ArrayView2<'a, T>);
 
-impl<T: Copy + Sync + Into<i128> + TryInto<u32>> Edges for EdgeIndex<'_, T> {
+impl<T: Copy + Sync + Into<i128>> Edges for EdgeIndex<'_, T> {
     fn count(&self) -> usize {
         self.0.ncols()
     }
@@ -25,9 +25,12 @@ impl<T: Copy + Sync + Into<i128> + TryInto<u32>> Edges for EdgeIndex<'_, T> {
     fn read(&self, start: usize, sources: &mut [u32], targets: &mut [u32]) {
         for (row, ids) in [sources, targets].into_iter().enumerate() {
             let given = self.0.slice(s![row, start..start + ids.len()]);
-            numpy::ndarray::Zip::from(ids)
-                .and(given)
-                .for_each(|id, &given| *id = given.try_into().unwrap_or(u32::MAX));
+            // Masking with the comparison vectorises, where a conversion that can fail does not.
+            let narrow = |given: T| {
+                let wide = given.into() as u64;
+                wide as u32 | u32::from((wide >> 32) as u32 != 0).wrapping_neg()
+            };
+            Zip::from(ids).and(given).for_each(|id, &given| *id = narrow(given));
         }
     }
 }

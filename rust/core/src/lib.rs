@@ -29,6 +29,7 @@ mod job;
 mod memory;
 mod schedule;
 mod search;
+mod simd;
 
 pub use colour::{Colouring, EdgeLabels, Hash, Method, Value, hash_labels};
 pub use error::{Error, Result};

@@ -5,48 +5,58 @@
 
 use std::ops::Range;
 
-use crate::graph::ROW_PADDING as WINDOW;
+use crate::graph::ROW_PADDING;
+use crate::Graph;
 
 const FULL: usize = 512;
 
 pub(super) struct Gather {
-    targets: [u32; FULL + WINDOW],
-    origins: [u32; FULL + WINDOW],
+    targets: [u32; FULL + ROW_PADDING],
+    origins: [u32; FULL + ROW_PADDING],
+    len: usize,
+    /// What did not fit of the last row, and its origin.
+    rest: (u32, Range<usize>),
 }
 
 impl Gather {
     pub fn new() -> Box<Self> {
-        Box::new(Self { targets: [0; FULL + WINDOW], origins: [0; FULL + WINDOW] })
+        let empty = [0; FULL + ROW_PADDING];
+        Box::new(Self { targets: empty, origins: empty, len: 0, rest: (0, 0..0) })
     }
 
-    /// For each `(origin, range)`, lists `padded_rows[range]` beside `origin`; calls `visit(origins, targets)`
-    /// on each batch. `state` is lent to both closures in turn.
+    /// Takes the next batch from `rows`: each a position, and a range of the graph's arcs to list beside it.
+    /// Returns false once the last has been taken.
     #[inline(always)]
-    pub fn run<S, E>(
-        &mut self,
-        padded_rows: &[u32],
-        state: &mut S,
-        items: Range<usize>,
-        row: impl Fn(&S, usize) -> (u32, Range<usize>),
-        mut visit: impl FnMut(&mut S, &[u32], &[u32]) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let mut len = 0;
-        for item in items {
-            let (origin, Range { mut start, end }) = row(state, item);
-            loop {
-                if len >= FULL {
-                    visit(state, &self.origins[..len], &self.targets[..len])?;
-                    len = 0;
-                }
-                self.targets[len..][..WINDOW].copy_from_slice(&padded_rows[start..start + WINDOW]);
-                self.origins[len..][..WINDOW].fill(origin);
-                len += WINDOW.min(end - start);
-                start += WINDOW;
-                if start >= end {
-                    break;
-                }
-            }
+    pub fn fill<const WINDOW: usize>(&mut self, graph: &Graph, mut rows: impl Iterator<Item = (u32, Range<usize>)>) -> bool {
+        const { assert!(WINDOW <= ROW_PADDING) };
+        let (arcs, mut len) = (graph.padded_rows(), 0);
+        let last_window = arcs.len() - WINDOW;
+        let (mut origin, Range { mut start, mut end }) = (0, 0..0);
+        if self.len >= FULL {
+            (origin, Range { start, end }) = std::mem::take(&mut self.rest);
         }
-        visit(state, &self.origins[..len], &self.targets[..len])
+        let more = loop {
+            if start >= end {
+                let Some(row) = rows.next() else { break false };
+                (origin, Range { start, end }) = row;
+            }
+            if len >= FULL {
+                self.rest = (origin, start..end);
+                break true;
+            }
+            assert!(start <= last_window);
+            self.targets[len..][..WINDOW].copy_from_slice(&arcs[start..][..WINDOW]);
+            self.origins[len..][..WINDOW].fill(origin);
+            len += WINDOW.min(end - start);
+            start += WINDOW;
+        };
+        self.len = len;
+        more
+    }
+
+    /// The origins and targets. Each target is an entry of the graph's rows.
+    #[inline(always)]
+    pub fn batch(&self) -> (&[u32], &[u32]) {
+        (&self.origins[..self.len], &self.targets[..self.len])
     }
 }

@@ -4,13 +4,17 @@
 //! order depends on the graph alone. A search costs what it visits: nothing is reset between roots.
 
 mod blocks;
+mod classes;
 mod gather;
+mod small;
 
 use std::ops::Range;
 
 pub(crate) use blocks::Blocks;
 use gather::Gather;
 
+use crate::graph::ROW_PADDING;
+use crate::simd::with_simd;
 use crate::{Buffer, Graph, Job, Result};
 
 /// Arcs scanned within one ball between looks at whether the job was stopped.
@@ -76,7 +80,7 @@ impl<'a> Ball<'a> {
 
     /// Finds the ball and its shortest-path [`arcs`](Self::arcs).
     pub fn grow_paths(&mut self, root: u32, delta: u8) -> Result<()> {
-        self.grow::<{ keep::FORWARD }>(&[root], delta, |_| Ok(())).map(drop)
+        with_simd(#[inline(always)] || self.grow::<{ keep::FORWARD }>(&[root], delta, |_| Ok(())).map(drop))
     }
 
     /// Returns the first position whose row was not scanned.
@@ -92,6 +96,7 @@ impl<'a> Ball<'a> {
         self.level_starts.clear();
         self.level_starts.extend([0, found.len]);
         let mut level = 0..found.len;
+        let sparse = graph.padded_rows().len() < 3 * graph.num_nodes();
         for _ in 0..delta {
             // Once the ball is the whole graph, its last level has nothing to discover.
             if found.len == graph.num_nodes() {
@@ -100,18 +105,16 @@ impl<'a> Ball<'a> {
             if found.len == 1 {
                 found.add_first_level::<KEEP>()?;
             } else {
-                let level_end = level.end as u32;
-                self.gather.run(
-                    graph.padded_rows(),
-                    found,
-                    level.clone(),
-                    |found, position| (position as u32, graph.row(found.vertex[position])),
-                    |found, origins, targets| {
-                        // SAFETY: the targets are entries of the graph's rows.
-                        unsafe { found.visit::<KEEP>(origins, targets, level_end)? };
-                        after_batch(found)
-                    },
-                )?;
+                let (mut positions, mut more) = (level.clone(), true);
+                while more {
+                    let vertices = &*found.vertex;
+                    let rows = positions.by_ref().map(|at| (at as u32, graph.row(vertices[at])));
+                    more = if sparse { self.gather.fill::<4>(graph, rows) } else { self.gather.fill::<ROW_PADDING>(graph, rows) };
+                    let (origins, targets) = self.gather.batch();
+                    // SAFETY: the targets are entries of the graph's rows.
+                    unsafe { found.visit::<KEEP>(origins, targets, level.end as u32)? };
+                    after_batch(found)?;
+                }
             }
             level = level.end..found.len;
             if level.is_empty() {
@@ -184,10 +187,13 @@ impl Found<'_> {
         if KEEP == keep::CYCLES {
             self.parent.make_room(self.len + count)?;
         }
-        if KEEP != keep::NONE {
-            self.arc_from.make_room(self.arc_count + count)?;
-            self.arc_to.make_room(self.arc_count + count)?;
-        }
+        if KEEP == keep::NONE { self.count_scanned(count) } else { self.prepare_arcs(count) }
+    }
+
+    #[inline(always)]
+    fn prepare_arcs(&mut self, count: usize) -> Result<()> {
+        self.arc_from.make_room(self.arc_count + count)?;
+        self.arc_to.make_room(self.arc_count + count)?;
         self.count_scanned(count)
     }
 

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::edges::Reader;
 use crate::Result;
 use crate::schedule::{even_ranges, map_parts, part_count};
+use crate::simd::with_simd;
 
 pub(super) struct Survey {
     /// The largest id plus one.
@@ -26,6 +27,11 @@ pub(super) struct SortCheck {
 
 impl SortCheck {
     pub fn add(&mut self, sources: &[u32], targets: &[u32]) {
+        with_simd(#[inline(always)] || self.add_block(sources, targets));
+    }
+
+    #[inline(always)]
+    fn add_block(&mut self, sources: &[u32], targets: &[u32]) {
         let len = sources.len();
         let (earlier, later) = (sources.iter().zip(targets), sources[1..].iter().zip(&targets[1..]));
         self.failed |= self.last >= (sources[0], targets[0]) || sources[0] == targets[0];
@@ -50,7 +56,7 @@ impl Survey {
             }
             let id_bound = reader.blocks(range, |_, sources, targets| {
                 order.add(sources, targets);
-                balance = balance.wrapping_add(signed_hash_sum(sources, targets, seed));
+                balance = balance.wrapping_add(with_simd(#[inline(always)] || signed_hash_sum(sources, targets, seed)));
                 Ok(())
             });
             // Kept as a value, so that the first bad edge is reported whichever thread finds one first.
@@ -66,6 +72,7 @@ impl Survey {
     }
 }
 
+#[inline(always)]
 fn signed_hash_sum(sources: &[u32], targets: &[u32], seed: u64) -> u64 {
     sources.iter().zip(targets).fold(0, |sum, (&a, &b)| {
         let hash = xxh3_64_with_seed(&(u64::from(a.min(b)) << 32 | u64::from(a.max(b))).to_le_bytes(), seed);
