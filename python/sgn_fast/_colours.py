@@ -114,14 +114,14 @@ def graph_hash(
         job = new_job(threads, max_memory, bar, _WAYS_OUT)
         if batch is None:
             task = _task(edge_index, delta, mode, num_nodes, node_attr, edge_attr, job)
-            return _native.graph_hash(task, rounds, job)
+            return _native.graph_hash(task, rounds, job).hex()
         batch = _check_batch(batch)
         if num_nodes is None and (isinstance(edge_index, list | tuple) or hasattr(edge_index, "__array__")):
             num_nodes = len(batch)
         task = _task(edge_index, delta, mode, num_nodes, node_attr, edge_attr, job)
         num_graphs = max(num_graphs, int(batch.max(initial=-1)) + 1)
         job.ensure_memory(_BYTES_PER_GRAPH * num_graphs)
-        return _native.graph_hashes(task, batch, num_graphs, rounds, job)
+        return _native.graph_hashes(task, batch, num_graphs, rounds, job).hex(" ", 16).split()
 
 
 def _check_rounds(rounds: int | None) -> int | None:

@@ -7,6 +7,7 @@ use numpy::{
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
+use pyo3::types::PyBytes;
 use sgn_fast::{Buffer, Colouring, EdgeLabels, Hash, Method, Value};
 
 use crate::arrays::{to_numpy, unsigned};
@@ -138,24 +139,34 @@ pub fn vertex_hashes<'py>(
     to_numpy(py, job.run(py, |job| colouring.vertex_hashes(rounds, job))?)
 }
 
-fn hex(hash: &Hash) -> String {
-    format!("{:032x}", hash.to_u128())
+/// Each hash as 16 bytes, most significant first.
+fn to_bytes<'py>(py: Python<'py>, hashes: &[Hash]) -> PyResult<Bound<'py, PyBytes>> {
+    PyBytes::new_with(py, size_of_val(hashes), |bytes| {
+        let slots = bytes.chunks_exact_mut(size_of::<Hash>());
+        slots.zip(hashes).for_each(|(slot, hash)| slot.copy_from_slice(&hash.to_u128().to_be_bytes()));
+        Ok(())
+    })
 }
 
 #[pyfunction]
-pub fn graph_hash(py: Python<'_>, task: Task<'_>, rounds: Option<usize>, job: &PyJob) -> PyResult<String> {
+pub fn graph_hash<'py>(
+    py: Python<'py>,
+    task: Task<'py>,
+    rounds: Option<usize>,
+    job: &PyJob,
+) -> PyResult<Bound<'py, PyBytes>> {
     let colouring = task.colouring()?;
-    Ok(hex(&job.run(py, |job| colouring.graph_hash(rounds, job))?))
+    to_bytes(py, &[job.run(py, |job| colouring.graph_hash(rounds, job))?])
 }
 
 #[pyfunction]
-pub fn graph_hashes(
-    task: Task<'_>,
-    batch: PyReadonlyArray1<'_, i32>,
+pub fn graph_hashes<'py>(
+    task: Task<'py>,
+    batch: PyReadonlyArray1<'py, i32>,
     num_graphs: usize,
     rounds: Option<usize>,
     job: &PyJob,
-) -> PyResult<Vec<String>> {
+) -> PyResult<Bound<'py, PyBytes>> {
     let (py, colouring, batch) = (batch.py(), task.colouring()?, unsigned(&batch)?);
-    Ok(job.run(py, |job| colouring.graph_hashes(batch, num_graphs, rounds, job))?.iter().map(hex).collect())
+    to_bytes(py, &job.run(py, |job| colouring.graph_hashes(batch, num_graphs, rounds, job))?)
 }

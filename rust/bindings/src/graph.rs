@@ -6,7 +6,7 @@ use numpy::{
 };
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use sgn_fast::{Edges, Graph};
+use sgn_fast::{Edges, Graph, with_simd};
 
 use crate::arrays::unsigned;
 use crate::job::PyJob;
@@ -30,7 +30,12 @@ impl<T: Copy + Sync + Into<i128>> Edges for EdgeIndex<'_, T> {
                 let wide = given.into() as u64;
                 wide as u32 | u32::from((wide >> 32) as u32 != 0).wrapping_neg()
             };
-            Zip::from(ids).and(given).for_each(|id, &given| *id = narrow(given));
+            match given.as_slice() {
+                Some(given) => {
+                    with_simd(|| ids.iter_mut().zip(given).for_each(|(id, &given)| *id = narrow(given)))
+                }
+                None => Zip::from(ids).and(given).for_each(|id, &given| *id = narrow(given)),
+            }
         }
     }
 }

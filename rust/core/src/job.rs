@@ -98,7 +98,7 @@ impl Job {
 
     /// For work inside one step of a parallel run: one thread, and no progress of its own.
     pub(crate) fn nested(&self) -> Self {
-        Self { nested: true, ..self.clone().threads(1) }
+        Self { nested: true, budget: Arc::new(Budget::drawing_on(&self.budget)), ..self.clone().threads(1) }
     }
 
     /// Fails if the job was stopped. Anything that can take long calls this now and then.

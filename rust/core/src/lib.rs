@@ -38,6 +38,8 @@ pub use graph::{Edges, Graph, MAX_NODES};
 pub use job::{Job, Progress};
 pub use memory::Buffer;
 pub use search::{Estimate, Roots, Search, SearchView};
+#[doc(hidden)]
+pub use simd::with_simd;
 
 /// Whom a vertex u listens to in the search from a root. The root itself listens to nobody.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,6 +3,6 @@
 /// Runs `body` compiled for AVX2 if that is available. Only what is inlined into it benefits, so mark the
 /// closure and its callees `#[inline(always)]`.
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
-pub(crate) fn with_simd<R, F: FnOnce() -> R>(body: F) -> R {
+pub fn with_simd<R, F: FnOnce() -> R>(body: F) -> R {
     body()
 }

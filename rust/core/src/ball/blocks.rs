@@ -58,7 +58,10 @@ impl Blocks {
 
     /// Grows `ball` around `root` and splits it into blocks.
     pub fn find(&mut self, ball: &mut Ball, root: u32, delta: u8) -> Result<()> {
-        with_simd(#[inline(always)] || self.grow_and_split(ball, root, delta))
+        with_simd(
+            #[inline(always)]
+            || self.grow_and_split(ball, root, delta),
+        )
     }
 
     #[inline(always)]
@@ -106,7 +109,12 @@ impl Lists {
     }
 
     #[inline(always)]
-    fn scan_shell(&mut self, classes: &mut impl Merger, Ball { gather, found, .. }: &mut Ball, shell_start: usize) -> Result<()> {
+    fn scan_shell(
+        &mut self,
+        classes: &mut impl Merger,
+        Ball { gather, found, .. }: &mut Ball,
+        shell_start: usize,
+    ) -> Result<()> {
         let (graph, shell) = (found.graph, shell_start as u32..found.len as u32);
         self.pending.make_room(shell.len())?;
         let pending = &mut self.pending[..shell.len()];
@@ -133,7 +141,9 @@ impl Lists {
                 count = retain(&mut pending[..count], |position| {
                     let is_hub = graph.row(found.vertex[position as usize]).len() > longest;
                     if is_hub && failure.is_ok() {
-                        failure = found.search_shell_arcs(position, shell_start).and_then(|()| classes.absorb(found));
+                        failure = found
+                            .search_shell_arcs(position, shell_start)
+                            .and_then(|()| classes.absorb(found));
                     }
                     is_hub
                 });

@@ -88,7 +88,8 @@ impl Classes {
                 let anchor = |end: u32| {
                     let (above, class) = (parent[end as usize], lower[end as usize]);
                     let on_giant = (lower[above as usize] == giant) | (above == head);
-                    let hanging = select_unpredictable((class == end) & (end > giant) & on_giant, above, NO_POSITION);
+                    let hanging =
+                        select_unpredictable((class == end) & (end > giant) & on_giant, above, NO_POSITION);
                     select_unpredictable(class == giant, end, hanging)
                 };
                 let anchors = (anchor(a), anchor(b));

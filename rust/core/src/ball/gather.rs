@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use crate::graph::ROW_PADDING;
 use crate::Graph;
+use crate::graph::ROW_PADDING;
 
 const FULL: usize = 512;
 
@@ -27,7 +27,11 @@ impl Gather {
     /// Takes the next batch from `rows`: each a position, and a range of the graph's arcs to list beside it.
     /// Returns false once the last has been taken.
     #[inline(always)]
-    pub fn fill<const WINDOW: usize>(&mut self, graph: &Graph, mut rows: impl Iterator<Item = (u32, Range<usize>)>) -> bool {
+    pub fn fill<const WINDOW: usize>(
+        &mut self,
+        graph: &Graph,
+        mut rows: impl Iterator<Item = (u32, Range<usize>)>,
+    ) -> bool {
         const { assert!(WINDOW <= ROW_PADDING) };
         let (arcs, mut len) = (graph.padded_rows(), 0);
         let last_window = arcs.len() - WINDOW;

@@ -80,7 +80,10 @@ impl<'a> Ball<'a> {
 
     /// Finds the ball and its shortest-path [`arcs`](Self::arcs).
     pub fn grow_paths(&mut self, root: u32, delta: u8) -> Result<()> {
-        with_simd(#[inline(always)] || self.grow::<{ keep::FORWARD }>(&[root], delta, |_| Ok(())).map(drop))
+        with_simd(
+            #[inline(always)]
+            || self.grow::<{ keep::FORWARD }>(&[root], delta, |_| Ok(())).map(drop),
+        )
     }
 
     /// Returns the first position whose row was not scanned.
@@ -109,7 +112,11 @@ impl<'a> Ball<'a> {
                 while more {
                     let vertices = &*found.vertex;
                     let rows = positions.by_ref().map(|at| (at as u32, graph.row(vertices[at])));
-                    more = if sparse { self.gather.fill::<4>(graph, rows) } else { self.gather.fill::<ROW_PADDING>(graph, rows) };
+                    more = if sparse {
+                        self.gather.fill::<4>(graph, rows)
+                    } else {
+                        self.gather.fill::<ROW_PADDING>(graph, rows)
+                    };
                     let (origins, targets) = self.gather.batch();
                     // SAFETY: the targets are entries of the graph's rows.
                     unsafe { found.visit::<KEEP>(origins, targets, level.end as u32)? };

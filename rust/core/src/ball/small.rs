@@ -19,7 +19,12 @@ pub(super) struct SmallClasses {
 
 impl SmallClasses {
     pub fn new(job: &Job) -> Self {
-        Self { paths: [0; SMALL_BALL], blocks: [0; SMALL_BALL / 2], block_count: 0, cycles: Buffer::empty(job) }
+        Self {
+            paths: [0; SMALL_BALL],
+            blocks: [0; SMALL_BALL / 2],
+            block_count: 0,
+            cycles: Buffer::empty(job),
+        }
     }
 
     pub fn clear(&mut self) {

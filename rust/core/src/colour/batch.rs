@@ -17,11 +17,15 @@ impl Grouping {
         let batch = Buffer::collect(batch.iter().copied(), job)?;
         let mut starts = Buffer::<u32>::zeroed(num_graphs + 1, job)?;
         let mut local = Buffer::<u32>::zeroed(batch.len(), job)?;
-        for (&graph, local) in batch.iter().zip(&mut *local) {
+        let mut rest = &mut *local;
+        for run in batch.chunk_by(u32::eq) {
+            let graph = run[0];
             let size = starts[..num_graphs]
                 .get_mut(graph as usize)
                 .ok_or(Error::GraphOutOfRange { graph, num_graphs })?;
-            *local = std::mem::replace(size, *size + 1);
+            let locals = rest.split_off_mut(..run.len()).expect("the runs cover the batch");
+            locals.iter_mut().zip(*size..).for_each(|(local, number)| *local = number);
+            *size += run.len() as u32;
         }
         starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
         let mut vertices = Buffer::zeroed(batch.len(), job)?;
@@ -67,7 +71,7 @@ impl Colouring<'_> {
             let hash =
                 if is_large(graph) { Hash::ZERO } else { self.hash_alone(&grouping, graph, rounds, job)? };
             piece.extend(HASH, &[hash])?;
-            Ok(256 * (1 + grouping.vertices(graph).len()))
+            Ok(96 * (1 + grouping.vertices(graph).len()))
         })?;
         let mut hashes = table.take(HASH);
         for graph in (0..num_graphs).filter(|&graph| is_large(graph)) {

@@ -19,12 +19,18 @@ impl Distinct {
 
     /// Starts again, with room for `most` distinct hashes.
     pub fn clear(&mut self, most: usize) -> Result<()> {
-        let size = (2 * most).next_power_of_two().max(128);
+        let size = (2 * most).next_power_of_two().max(256);
         self.slots.make_room(size)?;
         self.keys.make_room(most)?;
         self.slots[..size].fill(0);
         (self.mask, self.count) = (size - 1, 0);
         Ok(())
+    }
+
+    /// Starts to fetch the slot that `number(key)` will read.
+    #[inline(always)]
+    pub fn expect(&self, key: Hash) {
+        std::hint::black_box(self.slots[key.0[0] as usize & self.mask]);
     }
 
     #[inline(always)]

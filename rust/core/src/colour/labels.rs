@@ -66,7 +66,7 @@ pub fn hash_labels<'a, Row: IntoIterator<Item = Value<'a>>>(
 ) -> Result<Buffer<Hash>> {
     let mut hashes = Buffer::zeroed(count, job)?;
     let width = if count == 0 { 0 } else { label(0).into_iter().size_hint().0 };
-    let parts = part_count(job, count.saturating_mul(4 + width));
+    let parts = part_count(job, count.saturating_mul(8 + width));
     map_slices(job, "hashing labels", &mut hashes, parts, |first, hashes| {
         let mut bytes = Vec::new();
         for (index, hash) in (first..).zip(hashes) {

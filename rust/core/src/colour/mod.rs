@@ -4,6 +4,7 @@ mod batch;
 mod distinct;
 mod edge_rooted;
 mod hash;
+mod kept;
 mod labels;
 mod members;
 mod partition;
@@ -139,7 +140,7 @@ impl<'a> Colouring<'a> {
             map_slices(job, "colouring", &mut colours, parts, |first, colours| {
                 let pairs = colours.iter_mut().zip(&signatures.values[first..]);
                 pairs.for_each(|(colour, &signature)| *colour = colour.refined(signature));
-                Ok(())
+                job.poll()
             })?;
         }
         Ok(colours)
@@ -156,23 +157,11 @@ impl<'a> Colouring<'a> {
             partition.split_all(labels)?;
         }
         let mut signatures = Signatures::new(*self, job)?;
-        // The colours that the signatures were made from.
-        let mut earlier = Buffer::empty(job);
         for done in 0.. {
             if enough(&partition, done) || (done > 0 && partition.changed().is_empty()) {
                 break;
             }
-            let partial = if done == 0 {
-                signatures.compute(&partition.colours).map(|()| false)?
-            } else {
-                signatures.update(partition.changed(), &earlier, &partition.colours)?
-            };
-            if done == 0 {
-                earlier = Buffer::collect(partition.colours.iter().copied(), job)?;
-            } else {
-                partition.changed().iter().for_each(|&v| earlier[v as usize] = partition.colours[v as usize]);
-            }
-            if partial {
+            if signatures.update(partition.changed(), &partition.colours)? {
                 partition.split_some(signatures.touched(), &signatures.values)?;
             } else {
                 partition.split_all(&signatures.values)?;

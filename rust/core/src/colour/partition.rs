@@ -3,10 +3,14 @@
 //! When a class splits, its largest part keeps its colour and each other part takes one made from that colour
 //! and its signature. So a vertex changes colour at most log₂ n times, and no colour depends on vertex ids.
 
+use std::hint::select_unpredictable;
+
 use super::distinct::Distinct;
 use super::hash::{Hash, Kind};
 use super::members::{Members, NONE};
 use crate::{Buffer, Job, Result};
+
+const BLOCK: usize = 32;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -35,7 +39,9 @@ pub(super) struct Partition<'a> {
     /// A part's number is that of its would-be colour.
     distinct: Distinct,
     parts: Buffer<Part>,
-    part_of: Buffer<u32>,
+    /// `[vertex, part]` for each vertex that may move.
+    listed: Buffer<[u32; 2]>,
+    listed_count: usize,
     changed: Buffer<u32>,
     changed_count: usize,
 }
@@ -54,8 +60,9 @@ impl<'a> Partition<'a> {
             members: None,
             distinct: Distinct::new(job),
             parts: Buffer::zeroed(num_nodes, job)?,
-            part_of: Buffer::zeroed(num_nodes, job)?,
-            changed: Buffer::zeroed(num_nodes + 1, job)?,
+            listed: Buffer::zeroed(num_nodes, job)?,
+            listed_count: 0,
+            changed: Buffer::zeroed(num_nodes, job)?,
             changed_count: 0,
         })
     }
@@ -74,9 +81,9 @@ impl<'a> Partition<'a> {
         let vertices = 0..self.colours.len() as u32;
         self.members = None;
         self.distinct.clear(vertices.len())?;
-        self.sort_into_parts(vertices.clone(), signatures)?;
+        self.sort_into_parts(vertices, signatures)?;
         self.make_classes();
-        self.recolour(vertices);
+        self.recolour();
         Ok(())
     }
 
@@ -101,80 +108,92 @@ impl<'a> Partition<'a> {
                 self.parts[rest] = Part { class, size: self.classes[class as usize].size };
             }
         }
-        let rests: Vec<u32> =
-            self.parts[touched_parts..self.distinct.keys().len()].iter().map(|part| part.class).collect();
+        let rests = self.parts[touched_parts..self.distinct.keys().len()].iter().map(|part| part.class);
+        let rests = Buffer::collect(rests, self.job)?;
         self.make_classes();
-        self.recolour(touched.iter().copied());
-        for (part, old_class) in (touched_parts..).zip(rests) {
+        for (part, &old_class) in (touched_parts..).zip(&*rests) {
             let class = self.parts[part].class;
             if class != old_class {
                 members.hand_over(old_class, class);
-                members.list(class).for_each(|vertex| self.part_of[vertex as usize] = part as u32);
-                self.recolour(members.list(class));
+                for vertex in members.list(class) {
+                    self.listed[self.listed_count] = [vertex, part as u32];
+                    self.listed_count += 1;
+                }
             }
         }
+        self.recolour();
         touched.iter().for_each(|&vertex| members.insert(vertex, self.class_of[vertex as usize]));
         self.members = Some(members);
         Ok(())
     }
 
+    /// Lists those of `vertices` whose class can split, each with its part.
     fn sort_into_parts(&mut self, vertices: impl Iterator<Item = u32>, signatures: &[Hash]) -> Result<()> {
-        let mut count = 0;
-        for (index, vertex) in vertices.map(|vertex| vertex as usize).enumerate() {
-            let class = self.class_of[vertex];
-            if self.classes[class as usize].size == 1 {
-                self.part_of[vertex] = NONE;
-                continue;
+        let (class_of, classes, parts) = (&*self.class_of, &*self.classes, &mut *self.parts);
+        let (listed, mut len, mut part_count) = (&mut *self.listed, 0, 0);
+        for vertex in vertices {
+            listed[len] = [vertex, 0];
+            len += usize::from(classes[class_of[vertex as usize] as usize].size > 1);
+        }
+        // Hashing a block ahead keeps the hash out of the look-up's mispredicted branches.
+        let mut colours = [Hash::ZERO; BLOCK];
+        for (index, block) in listed[..len].chunks_mut(BLOCK).enumerate() {
+            for (colour, &[vertex, _]) in colours.iter_mut().zip(&*block) {
+                *colour = self.colours[vertex as usize].refined(signatures[vertex as usize]);
+                self.distinct.expect(*colour);
             }
-            let part = self.distinct.number(self.colours[vertex].refined(signatures[vertex]));
-            let size = std::hint::select_unpredictable(part == count, 0, self.parts[part].size);
-            self.parts[part] = Part { class, size: size + 1 };
-            self.part_of[vertex] = part as u32;
-            count = count.max(part + 1);
-            if index % (1 << 20) == (1 << 20) - 1 {
+            for (&colour, [vertex, own_part]) in colours.iter().zip(block) {
+                let part = self.distinct.number(colour);
+                let size = select_unpredictable(part == part_count, 0, parts[part].size);
+                parts[part] = Part { class: class_of[*vertex as usize], size: size + 1 };
+                (*own_part, part_count) = (part as u32, part_count.max(part + 1));
+            }
+            if index % (1 << 14) == (1 << 14) - 1 {
                 self.job.poll()?;
             }
         }
+        self.listed_count = len;
         Ok(())
     }
 
     /// Gives each class to its largest part, the larger colour winning a tie, and each other part a new class.
     fn make_classes(&mut self) {
         let (colours, classes) = (self.distinct.keys(), &mut *self.classes);
-        let parts = &mut self.parts[..colours.len()];
-        let rank = |part: usize| (parts[part].size, colours[part]);
+        let (parts, mut class_count) = (&mut self.parts[..colours.len()], self.class_count);
         for (number, part) in parts.iter().enumerate() {
             let keeper = &mut classes[part.class as usize].keeper;
-            if *keeper == NONE || rank(number) > rank(*keeper as usize) {
-                *keeper = number as u32;
-            }
+            let rival = number.min(*keeper as usize);
+            let by_colour = colours[number].to_u128() >= colours[rival].to_u128();
+            let wins = (part.size > parts[rival].size) | ((part.size == parts[rival].size) & by_colour);
+            *keeper = select_unpredictable(wins, number, rival) as u32;
         }
-        for (number, part) in parts.iter_mut().enumerate() {
-            if classes[part.class as usize].keeper != number as u32 {
-                part.class = self.class_count as u32;
-                self.class_count += 1;
-            }
+        for (number, part) in (0..).zip(parts) {
+            let keeps = classes[part.class as usize].keeper == number;
+            part.class = select_unpredictable(keeps, part.class, class_count as u32);
+            class_count += usize::from(!keeps);
             classes[part.class as usize] = Class { size: part.size, keeper: NONE };
         }
-        self.changed_count = 0;
+        self.class_count = class_count;
     }
 
-    fn recolour(&mut self, vertices: impl Iterator<Item = u32>) {
-        let colours = self.distinct.keys();
-        for vertex in vertices {
-            let part = self.part_of[vertex as usize] as usize;
-            let Some(new_colour) = colours.get(part) else { continue };
-            let (class, colour) = (self.parts[part].class, &mut self.colours[vertex as usize]);
-            let moved = std::mem::replace(&mut self.class_of[vertex as usize], class) != class;
-            *colour = *std::hint::select_unpredictable(moved, new_colour, colour);
-            self.changed[self.changed_count] = vertex;
-            self.changed_count += usize::from(moved);
+    /// Moves each listed vertex to its part's class.
+    fn recolour(&mut self) {
+        let (new_colours, parts, changed) = (self.distinct.keys(), &*self.parts, &mut *self.changed);
+        let (class_of, colours, mut count) = (&mut *self.class_of, &mut *self.colours, 0);
+        for &[vertex, part] in &self.listed[..self.listed_count] {
+            let (class, colour) = (parts[part as usize].class, &mut colours[vertex as usize]);
+            let moved = std::mem::replace(&mut class_of[vertex as usize], class) != class;
+            *colour = *select_unpredictable(moved, &new_colours[part as usize], colour);
+            changed[count] = vertex;
+            count += usize::from(moved);
         }
+        self.changed_count = count;
     }
 
     /// Each vertex's class, numbered in order of colour.
     pub fn into_numbers(self) -> Result<Buffer<u64>> {
-        let Self { job, colours, class_of, class_count, part_of: mut member, changed: mut number, .. } = self;
+        let Self { job, colours, class_of, class_count, listed, changed: mut number, .. } = self;
+        let mut member = listed.cast::<u32>();
         class_of.iter().zip(0..).for_each(|(&class, vertex)| member[class as usize] = vertex);
         // Colours are uniform, so a counting sort on their top bits leaves next to nothing to compare.
         let colour = |class: u32| colours[member[class as usize] as usize];

@@ -2,6 +2,7 @@
 
 use super::edge_rooted::EdgeRooted;
 use super::hash::Hash;
+use super::kept::KeptPaths;
 use super::sweep::Sweep;
 use super::{Colouring, Method, heard_from};
 use crate::schedule::{Crew, Plan, map_parts, map_slices, part_count};
@@ -93,6 +94,9 @@ pub(super) struct Signatures<'a> {
     job: &'a Job,
     pub values: Buffer<Hash>,
     crew: Crew<'a, Worker<'a>>,
+    kept: Option<KeptPaths>,
+    /// The colours that `values` were made from.
+    earlier: Option<Buffer<Hash>>,
     /// The roots to revisit, and then the vertices whose signature changed.
     list: Buffer<u32>,
     touched_count: usize,
@@ -109,7 +113,10 @@ impl<'a> Signatures<'a> {
                 pending: Pending::new(graph.num_nodes(), job)?,
             })
         });
+        let keep = task.method == Method::Bfs && task.delta > 1 && KeptPaths::suits(graph);
         Ok(Self {
+            kept: keep.then(|| KeptPaths::new(graph, task.delta, task.arc_labels, job)).transpose()?,
+            earlier: None,
             task,
             job,
             values: Buffer::zeroed(graph.num_nodes(), job)?,
@@ -127,6 +134,10 @@ impl<'a> Signatures<'a> {
     /// A full round.
     pub fn compute(&mut self, colours: &[Hash]) -> Result<()> {
         let (task, job, graph) = (&self.task, self.job, self.task.graph);
+        if let Some(kept) = &mut self.kept {
+            kept.round(colours, &mut self.values);
+            return Ok(());
+        }
         let known_work = graph.num_nodes() + graph.csr().1.len();
         if self.is_plain_wl() {
             return map_slices(job, STAGE, &mut self.values, part_count(job, known_work), |first, values| {
@@ -158,18 +169,25 @@ impl<'a> Signatures<'a> {
         .map(drop)
     }
 
-    /// A round after the vertices `changed` went from the `earlier` colours to `colours`. It revisits only
-    /// the roots whose ball holds one, and lists the [`touched`](Self::touched) vertices. Where a full
-    /// round is cheaper it runs one, and returns false.
-    pub fn update(&mut self, changed: &[u32], earlier: &[Hash], colours: &[Hash]) -> Result<bool> {
-        let num_nodes = self.values.len();
-        let updated = changed.len() <= num_nodes / 8
+    /// A round, given that only the vertices `changed` have another colour than in the last one. It revisits
+    /// just the roots whose ball holds one, and lists the [`touched`](Self::touched) vertices. The first time,
+    /// and where that is cheaper, it runs a full round and returns false.
+    pub fn update(&mut self, changed: &[u32], colours: &[Hash]) -> Result<bool> {
+        let Some(mut earlier) = self.earlier.take() else {
+            if self.kept.is_none() {
+                self.earlier = Some(Buffer::collect(colours.iter().copied(), self.job)?);
+            }
+            return self.compute(colours).map(|()| false);
+        };
+        let partial = changed.len() <= colours.len() / 8
             && if self.is_plain_wl() {
-                self.tell_neighbours(changed, earlier, colours).map(|()| true)?
+                self.tell_neighbours(changed, &earlier, colours).map(|()| true)?
             } else {
-                self.revisit(changed, earlier, colours)?
+                self.revisit(changed, &earlier, colours)?
             };
-        if !updated {
+        changed.iter().for_each(|&vertex| earlier[vertex as usize] = colours[vertex as usize]);
+        self.earlier = Some(earlier);
+        if !partial {
             return self.compute(colours).map(|()| false);
         }
         let (first, others) = self.crew.members().split_first_mut().expect("a run has a worker");

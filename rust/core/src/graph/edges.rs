@@ -86,7 +86,9 @@ impl Reader<'_> {
             let len = BLOCK.min(range.end - start);
             let (sources, targets) = (&mut sources[..len], &mut targets[..len]);
             self.edges.read(start, sources, targets);
-            let largest = with_simd(|| sources.iter().zip(&*targets).fold(0, |largest, (&a, &b)| a.max(b).max(largest)));
+            let largest = with_simd(|| {
+                sources.iter().zip(&*targets).fold(0, |largest, (&a, &b)| a.max(b).max(largest))
+            });
             if largest as usize >= self.num_nodes.unwrap_or(MAX_NODES) {
                 return Err(self.first_bad_id(start..start + len));
             }

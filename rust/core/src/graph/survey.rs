@@ -27,7 +27,10 @@ pub(super) struct SortCheck {
 
 impl SortCheck {
     pub fn add(&mut self, sources: &[u32], targets: &[u32]) {
-        with_simd(#[inline(always)] || self.add_block(sources, targets));
+        with_simd(
+            #[inline(always)]
+            || self.add_block(sources, targets),
+        );
     }
 
     #[inline(always)]
@@ -56,7 +59,10 @@ impl Survey {
             }
             let id_bound = reader.blocks(range, |_, sources, targets| {
                 order.add(sources, targets);
-                balance = balance.wrapping_add(with_simd(#[inline(always)] || signed_hash_sum(sources, targets, seed)));
+                balance = balance.wrapping_add(with_simd(
+                    #[inline(always)]
+                    || signed_hash_sum(sources, targets, seed),
+                ));
                 Ok(())
             });
             // Kept as a value, so that the first bad edge is reported whichever thread finds one first.

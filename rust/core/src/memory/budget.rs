@@ -1,7 +1,7 @@
 //! The running total of a job's allocations.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::available::available_bytes;
 use crate::{Error, Result};
@@ -9,10 +9,16 @@ use crate::{Error, Result};
 /// Asking the system for the default limit takes longer than a small job, so small jobs never ask.
 const ALWAYS_AVAILABLE: usize = 32 << 20;
 
+const LEASE_STEP: usize = 64 << 10;
+
+/// Aligned so that no two budgets share a cache line.
 #[derive(Debug, Default)]
+#[repr(align(128))]
 pub(crate) struct Budget {
     limit: OnceLock<usize>,
     used: AtomicUsize,
+    /// For a thread's own budget: what it has taken from the job's, and how much that is.
+    lease: Option<(Mutex<Charge>, AtomicUsize)>,
 }
 
 impl Budget {
@@ -20,7 +26,12 @@ impl Budget {
         Self { limit: bytes.into(), ..Self::default() }
     }
 
-    pub fn limit(&self) -> usize {
+    /// A budget that draws on `shared` in large steps, so that threads which allocate often do not contend.
+    pub fn drawing_on(shared: &Arc<Self>) -> Self {
+        Self { lease: Some((Mutex::new(Charge::new(shared)), AtomicUsize::new(0))), ..Self::default() }
+    }
+
+    fn limit(&self) -> usize {
         *self.limit.get_or_init(|| available_bytes() / 8 * 7)
     }
 
@@ -40,6 +51,14 @@ impl Budget {
     }
 
     fn admit(&self, needed: usize) -> Result<()> {
+        if let Some((charge, leased)) = &self.lease {
+            if needed > leased.load(Relaxed) {
+                let bytes = needed.saturating_add(LEASE_STEP);
+                charge.lock().unwrap().set(bytes)?;
+                leased.store(bytes, Relaxed);
+            }
+            return Ok(());
+        }
         let small = needed <= ALWAYS_AVAILABLE && self.limit.get().is_none();
         if small || needed <= self.limit() {
             Ok(())
@@ -80,6 +99,8 @@ impl Charge {
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        self.budget.used.fetch_sub(self.bytes, Relaxed);
+        if self.bytes > 0 {
+            self.budget.used.fetch_sub(self.bytes, Relaxed);
+        }
     }
 }

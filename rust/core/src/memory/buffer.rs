@@ -50,7 +50,11 @@ impl<T: Pod> Buffer<T> {
     /// Makes the buffer at least `len` long, keeping its contents. For scratch space, whose length is its room.
     #[inline]
     pub(crate) fn make_room(&mut self, len: usize) -> Result<()> {
-        if len <= self.len { Ok(()) } else { self.grow_to(len.max(self.len + self.len / 2).max(256)) }
+        if len <= self.len {
+            Ok(())
+        } else {
+            self.grow_to(len.max(self.len + self.len / 2).max(1024 / size_of::<T>()))
+        }
     }
 
     #[cold]

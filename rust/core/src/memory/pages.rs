@@ -49,7 +49,7 @@ impl Pages {
             return self.map(size.next_multiple_of(huge::PAGE)).ok_or(refused);
         }
         // SAFETY: `layout` has a size above zero.
-        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or(refused)?;
+        let start = NonNull::new(unsafe { allocate_zeros(layout) }).ok_or(refused)?;
         self.move_to(Self { start, size, mapped: false });
         Ok(())
     }
@@ -83,6 +83,23 @@ impl Pages {
     }
 }
 
+/// # Safety
+/// `layout` has a size above zero.
+unsafe fn allocate_zeros(layout: Layout) -> *mut u8 {
+    // SAFETY: passed on from the caller; the zeros go into the new allocation only.
+    unsafe {
+        if layout.size() > 1024 {
+            return alloc::alloc_zeroed(layout);
+        }
+        // glibc's calloc passes over its per-thread cache, which a batch of tiny graphs lives on.
+        let start = std::hint::black_box(alloc::alloc(layout));
+        if !start.is_null() {
+            start.write_bytes(0, layout.size());
+        }
+        start
+    }
+}
+
 impl Drop for Pages {
     fn drop(&mut self) {
         if self.mapped {
@@ -109,6 +126,20 @@ mod huge {
     pub const WORTHWHILE: usize = 512 << 10;
 
     impl Pages {
+        /// Call after writing `written`. If that reached a new huge page, this faults in the next one, so that
+        /// threads which fill one buffer do not all clear the same page at once.
+        pub fn prepare_after(&self, written: std::ops::Range<usize>) {
+            let next = written.end.next_multiple_of(PAGE);
+            if self.mapped
+                && (4 * PAGE..self.size).contains(&next)
+                && written.start <= next - PAGE
+                && !written.is_empty()
+            {
+                // SAFETY: the byte lies in our own mapping, and populating changes none of its contents.
+                unsafe { libc::madvise(self.start().add(next).cast(), 1, libc::MADV_POPULATE_WRITE) };
+            }
+        }
+
         pub(super) fn map(&mut self, size: usize) -> Option<()> {
             let valid = |start: *mut libc::c_void| NonNull::new(start.cast()).filter(|_| start != MAP_FAILED);
             if self.mapped {

@@ -126,7 +126,8 @@ impl<const N: usize> Joiner<'_, N> {
         }
     }
 
-    fn copy(&self, piece: &Piece<N>, offsets: [usize; N], end_step: usize) -> Result<()> {
+    /// Moves the piece to its place, which leaves it empty.
+    fn copy(&self, piece: &mut Piece<N>, offsets: [usize; N], end_step: usize) -> Result<()> {
         let ends: [usize; N] = std::array::from_fn(|c| offsets[c] + piece.filled[c]);
         let mut pages = self.pages.read().unwrap();
         if pages.iter().zip(ends).any(|(column, end)| column.size() < end) {
@@ -135,10 +136,12 @@ impl<const N: usize> Joiner<'_, N> {
             pages = self.pages.read().unwrap();
         }
         for (c, column) in pages.iter().enumerate() {
-            let bytes = &piece.columns[c][..piece.filled[c]];
+            let bytes = &piece.columns[c][..std::mem::take(&mut piece.filled[c])];
             // SAFETY: the column holds at least `ends[c]` bytes and cannot move while it is read-locked. The
             // ledger gave this range to this piece alone, and nothing reads the column until the run ends.
             unsafe { column.start().add(offsets[c]).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+            #[cfg(target_os = "linux")]
+            column.prepare_after(offsets[c]..ends[c]);
         }
         Ok(())
     }
@@ -148,12 +151,9 @@ impl<const N: usize> Joiner<'_, N> {
         let (steps, budget) = (self.plan.steps, self.plan.job.budget());
         for (column, end) in self.pages.write().unwrap().iter_mut().zip(ends) {
             if column.size() < end {
-                let projected = (end as f64 * steps as f64 / end_step as f64) as usize;
-                let mut spare = if end_step == steps {
-                    0
-                } else {
-                    (projected - end).clamp(end / 4, (4 * end).max(2 << 20))
-                };
+                let to_come = (1.25 * end as f64 * (steps - end_step) as f64 / end_step as f64) as usize;
+                let least = if end_step == steps { 0 } else { end / 4 };
+                let mut spare = to_come.clamp(least, 64 * end).min(self.enough_bytes);
                 while spare > 0 && (budget.ensure(spare * N).is_err() || column.grow(end + spare).is_err()) {
                     spare /= 2;
                 }
@@ -179,8 +179,7 @@ impl<F, const N: usize> Ordered<'_, F, N> {
             && let Some(offsets) = self.joiner.place_of(steps.start, self.unplaced.len() > keep, dealer)?
             && let Some((steps, mut piece)) = self.unplaced.pop_front()
         {
-            self.joiner.copy(&piece, offsets, steps.end)?;
-            piece.filled = [0; N];
+            self.joiner.copy(&mut piece, offsets, steps.end)?;
             self.spare.push(piece);
         }
         Ok(())
@@ -194,15 +193,15 @@ impl<F: FnMut(usize, &mut Piece<N>) -> Result<usize>, const N: usize> Lane for O
     }
 
     fn piece_done(&mut self, steps: Range<usize>, dealer: &Dealer) -> Result<()> {
-        let job = self.joiner.plan.job;
         self.joiner.register(steps.clone(), self.filling.filled, dealer)?;
-        let at = self.unplaced.partition_point(|(other, _)| other.start < steps.start);
-        self.unplaced.insert(at, (steps, std::mem::replace(&mut self.filling, Piece::new(job))));
-        self.unload(BACKLOG - 1, dealer)?;
-        if let Some(piece) = self.spare.pop() {
-            self.filling = piece;
+        if let Some(offsets) = self.joiner.place_of(steps.start, false, dealer)? {
+            self.joiner.copy(&mut self.filling, offsets, steps.end)?;
+        } else {
+            let next = self.spare.pop().unwrap_or_else(|| Piece::new(self.joiner.plan.job));
+            let at = self.unplaced.partition_point(|(other, _)| other.start < steps.start);
+            self.unplaced.insert(at, (steps, std::mem::replace(&mut self.filling, next)));
         }
-        Ok(())
+        self.unload(BACKLOG - 1, dealer)
     }
 
     fn finish(&mut self, dealer: &Dealer) -> Result<()> {
