@@ -14,14 +14,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import sgn_fast
 import torch
 from experiments.sets import graph_set, vertex_set
-from sgn_fast.nn import SGN, SGNConv, aggregate
-from sgn_fast.transforms import AddSearch
 from torch import Tensor
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GIN, global_add_pool
+
+import sgn_fast
+from sgn_fast.nn import SGN, SGNConv, aggregate
+from sgn_fast.transforms import AddSearch
 
 WIDTH = 64
 MODES = ("bfs", "dfs")

@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+
 import sgn_fast
 from sgn_fast._result import ARRAY_NAMES
 from sgn_fast.cli import main

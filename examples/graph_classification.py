@@ -6,14 +6,15 @@ Runs on generated rings that 1-WL cannot tell apart, or with `--dataset NCI1` on
 import argparse
 
 import torch
-from sgn_fast.nn import SGN
-from sgn_fast.transforms import AddSearch
 from torch_geometric import seed_everything
 from torch_geometric.data import Data
 from torch_geometric.datasets import TUDataset
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GIN, global_mean_pool
 from torch_geometric.utils import to_undirected
+
+from sgn_fast.nn import SGN
+from sgn_fast.transforms import AddSearch
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--dataset", help="a TU set with vertex labels")

@@ -6,12 +6,13 @@ seeds' outputs then equal the full graph's. With pyg-lib or torch-sparse install
 """
 
 import torch
-from sgn_fast.nn import SGN
 from torch_geometric import seed_everything
 from torch_geometric.data import Data
 from torch_geometric.loader import NodeLoader
 from torch_geometric.sampler import BaseSampler, NodeSamplerInput, SamplerOutput
 from torch_geometric.utils import grid, k_hop_subgraph, subgraph
+
+from sgn_fast.nn import SGN
 
 DELTA, LAYERS = 2, 2
 # A bfs layer looks δ hops far (a dfs layer 2δ), and the outermost vertices must keep their degrees.

@@ -3,8 +3,9 @@
 The task is to mark, from structure alone, the vertices that are cut vertices of their own 3-hop ball.
 """
 
-import sgn_fast
 import torch
+
+import sgn_fast
 from sgn_fast.nn import SGN
 
 torch.manual_seed(0)

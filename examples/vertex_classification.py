@@ -6,7 +6,6 @@ Runs on a generated graph, or with `--dataset Cora` on a Planetoid set that PyG 
 import argparse
 
 import torch
-from sgn_fast.nn import SGNConv
 from torch.nn import functional
 from torch_geometric import seed_everything
 from torch_geometric.data import Data
@@ -14,6 +13,8 @@ from torch_geometric.datasets import Planetoid
 from torch_geometric.nn import GCNConv
 from torch_geometric.transforms import RandomNodeSplit
 from torch_geometric.utils import stochastic_blockmodel_graph
+
+from sgn_fast.nn import SGNConv
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--dataset", choices=["Cora", "CiteSeer", "PubMed"])

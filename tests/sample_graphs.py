@@ -7,6 +7,7 @@ import textwrap
 import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
+
 from sgn_fast._result import ARRAY_NAMES
 from sgn_fast.explorer.cases import CASES
 

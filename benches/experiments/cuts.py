@@ -6,10 +6,11 @@ from pathlib import Path
 
 import networkx as nx
 import torch
-from sgn_fast.nn import SGN
 from torch import Tensor
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GIN, MLP
+
+from sgn_fast.nn import SGN
 
 from .runs import Run, Score
 from .training import Outputs, train

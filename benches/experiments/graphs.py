@@ -5,11 +5,12 @@ import random
 from pathlib import Path
 
 import torch
-from sgn_fast.nn import SGN
-from sgn_fast.transforms import AddSearch
 from torch import Tensor
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GIN, MLP, global_add_pool
+
+from sgn_fast.nn import SGN
+from sgn_fast.transforms import AddSearch
 
 from .runs import Run, Score
 from .sets import fold_of, graph_set

@@ -4,10 +4,11 @@ import functools
 from pathlib import Path
 
 import torch
-from sgn_fast.nn import SGN, SGNConv
 from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.nn import GCN, MLP, Sequential
+
+from sgn_fast.nn import SGN, SGNConv
 
 from .runs import Run, Score
 from .sets import vertex_set

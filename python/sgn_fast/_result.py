@@ -63,7 +63,7 @@ class Search:
 
     @cached_property
     def colours(self) -> NDArray[np.int64]:
-        """The BFC or DFC colours of all vertices, whatever the roots. Made on first use, as `colour` would."""
+        """The BFC or DFC colours of all vertices, whatever the roots, made on first use."""
         with ProgressBar(None) as bar:
             task = (self.graph, self.delta, self.mode, self.labels, None)
             return _native.colours(task, None, new_job(report=bar))

@@ -6,9 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from store_tools import contents, flip_byte
+
 import sgn_fast
 from sgn_fast.cli import COMMANDS, main
-from store_tools import contents, flip_byte
 
 # Two triangles, joined by the bridge cy–di.
 FRIENDS = "source,target\nann,bob\nbob,cy\ncy,ann\ncy,di\ndi,ed\ned,flo\nflo,di\n"

@@ -8,6 +8,7 @@ from importlib.resources import files
 import networkx as nx
 import pytest
 from sample_graphs import path_edges, star_edges
+
 from sgn_fast import draw
 from sgn_fast.explorer.page import SCRIPTS
 

@@ -8,11 +8,12 @@ import re
 import networkx as nx
 import numpy as np
 import pytest
-import sgn_fast
 from hypothesis import given, settings
 from literal_colours import classes, literal_colours, one_wl
 from literal_search import literal_cuts, literal_eta
 from sample_graphs import MODES, cycles, graphs, path_edges, run_python, star_edges
+
+import sgn_fast
 from sgn_fast import draw
 from sgn_fast.cli import main
 

@@ -3,6 +3,7 @@ import gzip
 
 import numpy as np
 import pytest
+
 from sgn_fast.files import read_graph, source
 
 NUMBERS = [(1, 2), (2, 30), (30, 4)]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
+
 from sgn_fast.files import read_graph
 
 BANNER = "%%MatrixMarket matrix coordinate pattern general\n"

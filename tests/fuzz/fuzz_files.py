@@ -11,6 +11,7 @@ from unittest import mock
 
 import numpy as np
 from fuzzing import damage, main
+
 from sgn_fast.files import blocks, read_graph, source
 
 WORDS = ["a", "NA", "007", "7", "null", "Zoë", "猫", "C#", "5%", "x-y", "1.5", "=1+1", "o'k"]

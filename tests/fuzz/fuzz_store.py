@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import sgn_fast
 from fuzzing import damage, main
+
+import sgn_fast
 from sgn_fast.store.arrays import ArrayInfo
 
 sys.path.append(str(Path(__file__).parents[1]))

@@ -2,11 +2,12 @@ import io
 
 import networkx as nx
 import pytest
-import sgn_fast
 import torch
 from samples import assorted, data_of, poster
-from sgn_fast.transforms import AddColours
 from torch_geometric.data import Batch
+
+import sgn_fast
+from sgn_fast.transforms import AddColours
 
 
 @pytest.mark.parametrize("mode", ["bfs", "dfs", "edge"])

@@ -2,13 +2,14 @@ import contextlib
 
 import networkx as nx
 import pytest
-import sgn_fast
 import torch
 from samples import assorted, data_of, union
-from sgn_fast.nn import SGN, SGNConv, aggregate
-from sgn_fast.transforms import AddSearch
 from torch.testing import assert_close
 from torch_geometric.data import Batch
+
+import sgn_fast
+from sgn_fast.nn import SGN, SGNConv, aggregate
+from sgn_fast.transforms import AddSearch
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 

@@ -3,14 +3,15 @@
 import networkx as nx
 import pair_loop
 import pytest
-import sgn_fast
 import torch
 from samples import assorted, data_of, edges_of, layered, poster, union
-from sgn_fast.nn import SGN, SGNConv, aggregate
 from torch.testing import assert_close
 from torch_geometric.data import Batch
 from torch_geometric.nn import GIN, global_add_pool
 from torch_geometric.utils import k_hop_subgraph, to_undirected
+
+import sgn_fast
+from sgn_fast.nn import SGN, SGNConv, aggregate
 
 
 def assert_same_with_gradients(ours, literal, inputs):

@@ -8,11 +8,12 @@ import pytest
 import torch
 import torch_geometric.transforms as T
 from samples import data_of, edges_of, poster, union
-from sgn_fast.nn import SGN, SGNConv, aggregate
-from sgn_fast.transforms import AddSearch
 from torch.testing import assert_close
 from torch_geometric import EdgeIndex
 from torch_geometric.nn import GIN, Sequential
+
+from sgn_fast.nn import SGN, SGNConv, aggregate
+from sgn_fast.transforms import AddSearch
 
 
 @pytest.fixture

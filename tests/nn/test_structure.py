@@ -6,16 +6,17 @@ import weakref
 
 import networkx as nx
 import pytest
-import sgn_fast
 import torch
 import torch_geometric.transforms as T
 from samples import assorted, data_of, edges_of, poster, union
-from sgn_fast.nn import SGN, SGNConv
-from sgn_fast.transforms import AddSearch
 from torch.testing import assert_close
 from torch_geometric.data import Batch, Data, InMemoryDataset
 from torch_geometric.loader import DataLoader
 from torch_geometric.utils import dropout_edge
+
+import sgn_fast
+from sgn_fast.nn import SGN, SGNConv
+from sgn_fast.transforms import AddSearch
 
 
 class Graphs(InMemoryDataset):

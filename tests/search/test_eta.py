@@ -3,11 +3,12 @@
 import networkx as nx
 import numpy as np
 import pytest
-import sgn_fast
 from hypothesis import given
 from hypothesis import strategies as st
 from literal_search import literal_cuts, literal_eta
 from sample_graphs import MODES, graphs, poster_graph, star_edges
+
+import sgn_fast
 
 
 def assert_literal(graph, delta, mode, roots=None):

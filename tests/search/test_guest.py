@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import networkx as nx
 import numpy as np
 import pytest
-import sgn_fast
 from sample_graphs import as_bytes, random_edges, run_python, star_edges
+
+import sgn_fast
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or sets an address-space limit")
 EDGES = random_edges(30_000, 90_000)
@@ -88,7 +89,8 @@ seen = []
 try:
     slow(threads={threads}, progress=lambda stage, done, total: seen.append((stage, done / total)))
 except KeyboardInterrupt:
-    print(all(share < 0.5 for stage, share in seen if stage == "searching"), sgn_fast.precompute(edges, 1).num_pairs)
+    early = all(share < 0.5 for stage, share in seen if stage == "searching")
+    print(early, sgn_fast.precompute(edges, 1).num_pairs)
 """
     assert run_python(code) == "True 18006000\n"
 

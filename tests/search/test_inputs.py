@@ -4,8 +4,9 @@ import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse
-import sgn_fast
 from sample_graphs import MODES, as_bytes, edges_of, poster_graph, random_edges
+
+import sgn_fast
 
 EDGES = edges_of(poster_graph())
 EXPECTED = as_bytes(sgn_fast.precompute(EDGES))

@@ -7,8 +7,9 @@ import warnings
 
 import numpy as np
 import pytest
-import sgn_fast
 from sample_graphs import MODES, as_bytes, poster_graph, random_edges, star_edges
+
+import sgn_fast
 from sgn_fast._result import ARRAY_NAMES
 
 EDGES = random_edges(20_000, 50_000)

@@ -5,12 +5,13 @@ import pickle
 
 import numpy as np
 import pytest
-import sgn_fast
 import xxhash
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_graphs import MODES, as_bytes, graphs, path_edges, random_edges, run_python
 from store_tools import contents, flip_byte
+
+import sgn_fast
 
 EDGES = random_edges(300, 450)
 

@@ -5,10 +5,11 @@ import signal
 
 import numpy as np
 import pytest
-import sgn_fast
 from sample_graphs import random_edges
-from sgn_fast.cli import main
 from store_tools import contents
+
+import sgn_fast
+from sgn_fast.cli import main
 
 distributed = pytest.importorskip("distributed")
 

@@ -4,10 +4,11 @@ import os
 import shutil
 
 import pytest
-import sgn_fast
 from sample_graphs import path_edges
-from sgn_fast import StoreError
 from store_tools import contents, flip_byte, rewrite_manifest
+
+import sgn_fast
+from sgn_fast import StoreError
 
 
 def write(path, **options):

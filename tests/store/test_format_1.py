@@ -5,8 +5,9 @@ Both hold K4 on {0, 1, 2, 3}, the path 3–4–5–6 and the triangle {6, 7, 8}.
 
 from pathlib import Path
 
-import sgn_fast
 from sample_graphs import poster_graph
+
+import sgn_fast
 
 FIXTURES = Path(__file__).parent / "format-1"
 

@@ -7,9 +7,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-import sgn_fast
 from sample_graphs import path_edges, random_edges, run_python, star_edges
 from store_tools import contents
+
+import sgn_fast
 
 EDGES = path_edges(30)
 OPTIONS = {"shard_bytes": 1500}

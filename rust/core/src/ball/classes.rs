@@ -83,8 +83,7 @@ impl Classes {
             }
             // An arc whose ends hold on to the giant at two different vertices joins it without a walk.
             let mut hard = 0;
-            for index in 0..count {
-                let (a, b) = open[index];
+            for &(a, b) in &open[..count] {
                 let anchor = |end: u32| {
                     let (above, class) = (parent[end as usize], lower[end as usize]);
                     let on_giant = (lower[above as usize] == giant) | (above == head);

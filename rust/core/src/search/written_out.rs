@@ -35,7 +35,10 @@ impl SearchView<'_> {
             |(roots, rows)| {
                 let mut members = Members::new(job);
                 self.each_root(roots.clone(), rows, job, |root, _, rows| match self.mode {
-                    Mode::Bfs => Ok(root.target.iter().for_each(|&to| rows[to as usize] += 1)),
+                    Mode::Bfs => {
+                        root.target.iter().for_each(|&to| rows[to as usize] += 1);
+                        Ok(())
+                    }
                     Mode::Dfs => members.count_rows(root, rows),
                 })?;
                 Ok(rows
@@ -52,10 +55,13 @@ impl SearchView<'_> {
         map_parts(job, STAGE, filling, |((roots, cursors), (index, first_entry))| {
             let mut members = Members::new(job);
             self.each_root(roots.clone(), cursors, job, |root, first_pair, cursors| match self.mode {
-                Mode::Bfs => Ok(root.arcs().for_each(|(from, to)| {
-                    index[cursors[to] as usize] = first_pair + from as u64;
-                    cursors[to] += 1;
-                })),
+                Mode::Bfs => {
+                    for (from, to) in root.arcs() {
+                        index[cursors[to] as usize] = first_pair + from as u64;
+                        cursors[to] += 1;
+                    }
+                    Ok(())
+                }
                 Mode::Dfs => members.fill_rows(root, first_pair, cursors, index, job),
             })?;
             cursors.iter_mut().for_each(|end| *end += first_entry);
