@@ -151,6 +151,8 @@ def test_a_first_row_that_could_be_an_edge_is_never_guessed(read, text):
         ("1 2\n" * 100 + "3\n", 101, "two vertex ids"),
         ("1 2 7\n3 4 7\n5 6 7\n7 8", 4, "ends in the middle"),
         ("1 2 7\n3 4 7\n5 6 7\n7 8 ", 4, "ends in the middle"),
+        ("1 2 7 x\n3 4 7 x\n5 6 7 x\n7 8  x", 4, "ends in the middle"),
+        ('1,2,5"\n3,4,"x', 2, "quoted cell"),
         ("from to w\na b 1\nc 2 \nd e 3\n", 3, "two vertex ids"),
         ('1,2\n3,"4\n5,6\n', 2, "quoted cell"),
         ('1,2,a\n3,4,"b\n5,6,"c"\n', 2, "quoted cell"),

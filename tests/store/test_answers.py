@@ -112,6 +112,17 @@ def test_names_come_back(tmp_path, names):
         sgn_fast.write(graph, tmp_path / "d", names=names[1:])
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_the_layers_take_a_store(tmp_path, mode):
+    torch = pytest.importorskip("torch")
+    from sgn_fast.nn import aggregate
+
+    store = sgn_fast.write(EDGES, tmp_path, 2, mode, num_nodes=300, shard_bytes=9000)
+    torch.manual_seed(0)
+    arguments = torch.randn(300, 3), torch.from_numpy(EDGES), torch.randn(2, 3, 3), mode
+    torch.testing.assert_close(aggregate(*arguments, search=store), aggregate(*arguments))
+
+
 def test_a_graph_without_vertices(tmp_path):
     store = sgn_fast.write([], tmp_path)
     assert (store.num_pairs, store.root_ptr.tolist(), list(store.chunks())) == (0, [0], [])

@@ -100,7 +100,11 @@ def _read_table(data: bytes, lines: range, layout: Layout) -> Block | None:
     hidden = (b"#", b"%", b"  ", b"\n ") if layout.separator == BLANKS else (b"#", b"%")
     if max(layout.columns) > 1 and any(mark in b"\n" + data for mark in hidden):
         return None
-    if layout.separator == BLANKS and (b"\t" in data or data.endswith(b" ")):
+    if layout.separator == BLANKS and b"\t" in data:
+        return None
+    # Arrow takes a last row that is cut short inside a quote, or among blanks.
+    last = data[data.rfind(b"\n", 0, -1) + 1 :].decode(errors="replace")
+    if last.count('"') % 2 or len(last.split(layout.separator.strip(" ") or None)) < layout.width:
         return None
     types = {f"f{column}": pa.string() for column in layout.columns}
     types |= {f"f{column}": pa.float64() for column in layout.values}
