@@ -10,7 +10,7 @@ import multiprocessing
 import time
 from pathlib import Path
 
-from .runs import RECORDS, TASKS, append_record, read_records, runs_of
+from .runs import RECORDS, SPLITS, TASKS, Run, append_record, read_records, runs_of
 from .tables import tables
 
 
@@ -25,6 +25,8 @@ def main() -> None:
     )
     parser.add_argument("--sets", nargs="+", help="only these data sets")
     parser.add_argument("--models", nargs="+", help="only these models")
+    parser.add_argument("--settings", nargs="+", type=int, help="only these places in the grid, from 0")
+    parser.add_argument("--splits", type=int, default=SPLITS, help="only this many splits")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--workers", type=int, default=1, help="processes, of one thread each")
     parser.add_argument("--minutes", type=float, help="stop after this long; the next call carries on")
@@ -43,13 +45,17 @@ def run_missing(options: argparse.Namespace) -> None:
 
     started = time.monotonic()
     done = {run for task in options.tasks for run in read_records(options.records, task)}
-    missing = [run for task in options.tasks for run in runs_of(task) if run not in done]
-    missing = [
-        run
-        for run in missing
-        if run.set in (options.sets or [run.set]) and run.model in (options.models or [run.model])
-    ]
-    missing.sort(key=lambda run: TASKS[run.task].grid.index(run.settings))
+
+    def place(run: Run) -> int:
+        return TASKS[run.task].grid.index(run.settings)
+
+    def wanted(run: Run) -> bool:
+        filters = [(run.set, options.sets), (run.model, options.models), (place(run), options.settings)]
+        return run.seed < options.splits and all(only is None or value in only for value, only in filters)
+
+    missing = [run for task in options.tasks for run in runs_of(task) if run not in done and wanted(run)]
+    # A time limit then leaves a smaller grid or fewer splits, rather than missing sets or models.
+    missing.sort(key=lambda run: (place(run), run.seed))
     # The server imports torch once for all workers, and has not touched CUDA when it forks.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([perform.__module__])

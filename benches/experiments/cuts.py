@@ -18,7 +18,7 @@ from .training import Outputs, train
 WIDTH = 32
 DELTA = 64
 # For training, validation and test: the number of pairs from each family, and the range of a half's size.
-PARTS = [(40, range(4, 17)), (20, range(17, 29)), (25, range(29, 51))]
+PARTS = [(100, range(4, 25)), (20, range(25, 33)), (25, range(33, 49))]
 
 
 def bridge_or_chord(half: int, _: random.Random) -> list[nx.Graph]:
@@ -125,7 +125,7 @@ def score(run: Run, _: Path, device: str) -> Score:
         model,
         lambda _: map(outputs, batches),
         lambda: tuple(map(outputs, held_out)),
-        epochs=120,
+        epochs=50,
         every=10,
         rate=0.005,
         weight_decay=run.setting("wd"),

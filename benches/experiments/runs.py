@@ -66,14 +66,13 @@ TASKS = {
     "cuts": Task(
         ["vertices", "edges"],
         ["SGN-DF", "GIN", "majority"],
-        ["layers=1 wd=1e-3", "layers=2 wd=1e-3", "layers=1 wd=1e-4"],
+        ["layers=1 wd=1e-3", "layers=1 wd=3e-4"],
         splits=3,
     ),
 }
 
 
 def runs_of(name: str) -> Iterator[Run]:
-    """Setting by setting, so that a time limit leaves a smaller grid rather than missing sets."""
     task = TASKS[name]
     for settings, dataset, model, seed in itertools.product(
         task.grid, task.sets, task.models, range(task.splits)

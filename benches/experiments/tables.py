@@ -1,5 +1,6 @@
 """Markdown tables from the records."""
 
+import itertools
 import math
 from pathlib import Path
 from statistics import mean, stdev
@@ -35,28 +36,33 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def complete_settings(name: str, records: dict[Run, Score], dataset: str) -> list[str]:
-    """Those that every model has run on every split, so that all have had the same budget."""
+def complete_splits(name: str, records: dict[Run, Score], dataset: str, settings: str) -> list[int]:
     task = TASKS[name]
-    wanted = [(model, seed) for model in task.models for seed in range(task.splits)]
     return [
-        each
-        for each in task.grid
-        if all(Run(name, dataset, model, each, seed) in records for model, seed in wanted)
+        seed
+        for seed in range(task.splits)
+        if all(Run(name, dataset, model, settings, seed) in records for model in task.models)
     ]
 
 
 def chosen_scores(
     name: str, records: dict[Run, Score], dataset: str, grid: list[str]
-) -> dict[str, list[float]]:
-    """By model, each split's test score under the settings that its own validation data chose."""
-    return {
+) -> tuple[str, dict[str, list[float]]]:
+    """The budget, and by model each split's test score under the settings that its validation data chose.
+
+    Only settings that every model has run on every one of the splits count, so all have had the same budget.
+    """
+    done = {settings: complete_splits(name, records, dataset, settings) for settings in grid}
+    seeds = max(done.values(), key=len)
+    grid = [settings for settings in grid if done[settings] == seeds]
+    scores = {
         model: [
             max((records[Run(name, dataset, model, each, seed)] for each in grid), key=Score.merit).test
-            for seed in range(TASKS[name].splits)
+            for seed in seeds
         ]
         for model in TASKS[name].models
     }
+    return f"{len(seeds)} × {len(grid)}", scores if len(seeds) > 1 else {}
 
 
 def spread(scores: list[float]) -> str:
@@ -66,9 +72,9 @@ def spread(scores: list[float]) -> str:
 def tuned_table(name: str, records: dict[Run, Score]) -> str:
     task, rows = TASKS[name], []
     for dataset in task.sets:
-        if not (grid := complete_settings(name, records, dataset)):
+        (budget, scores), (title, poster) = chosen_scores(name, records, dataset, task.grid), POSTER[dataset]
+        if not scores:
             continue
-        scores, (title, poster) = chosen_scores(name, records, dataset, grid), POSTER[dataset]
         ours = max((scores[model] for model in OURS), key=mean)
         control = max((each for model, each in scores.items() if model not in OURS), key=mean)
         leads = [a - b for a, b in zip(ours, control, strict=True)]
@@ -78,7 +84,7 @@ def tuned_table(name: str, records: dict[Run, Score]) -> str:
         rows.append(
             [
                 title,
-                str(len(grid)),
+                budget,
                 *map(spread, scores.values()),
                 against_control,
                 str(poster),
@@ -86,33 +92,26 @@ def tuned_table(name: str, records: dict[Run, Score]) -> str:
             ]
         )
     return markdown(
-        ["Set", "Settings", *task.models, "Lead over control", "Poster", "Lead over poster"], rows
+        ["Set", "Splits × settings", *task.models, "Lead over control", "Poster", "Lead over poster"], rows
     )
 
 
 def swap_table(name: str, records: dict[Run, Score]) -> str:
-    rows = [
-        [
-            POSTER[dataset][0],
-            each.removeprefix("wd="),
-            *map(spread, chosen_scores(name, records, dataset, [each]).values()),
-        ]
-        for dataset in TASKS[name].sets
-        for each in complete_settings(name, records, dataset)
-    ]
-    return markdown(["Set", "Weight decay", *TASKS[name].models], rows)
+    rows = []
+    for dataset, settings in itertools.product(TASKS[name].sets, TASKS[name].grid):
+        _, scores = chosen_scores(name, records, dataset, [settings])
+        if scores:
+            about = [POSTER[dataset][0], settings.removeprefix("wd="), str(len(scores["GCN"]))]
+            rows.append([*about, *map(spread, scores.values())])
+    return markdown(["Set", "Weight decay", "Splits", *TASKS[name].models], rows)
 
 
 def cuts_table(name: str, records: dict[Run, Score]) -> str:
-    rows = [
-        [
-            f"Cut {kind}",
-            *(
-                f"{mean(each):.2f} ({min(each):.2f})"
-                for each in chosen_scores(name, records, kind, grid).values()
-            ),
-        ]
-        for kind in TASKS[name].sets
-        if (grid := complete_settings(name, records, kind))
-    ]
-    return markdown(["Marking", *TASKS[name].models], rows)
+    rows = []
+    for kind in TASKS[name].sets:
+        budget, scores = chosen_scores(name, records, kind, TASKS[name].grid)
+        if scores:
+            rows.append(
+                [f"Cut {kind}", budget, *(f"{mean(each):.2f} ({min(each):.2f})" for each in scores.values())]
+            )
+    return markdown(["Marking", "Seeds × settings", *TASKS[name].models], rows)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.nn import GCN, MLP, Sequential
+from torch_geometric.utils import to_torch_csr_tensor
 
 from sgn_fast.nn import SGN, SGNConv
 
@@ -20,8 +21,27 @@ WIDTH = 64
 @functools.lru_cache(2)
 def load(folder: Path, name: str, device: str) -> Data:
     data = vertex_set(folder, name)
-    data.nonzero = data.x.flatten().nonzero().flatten()
+    # GCN is several times as fast on a sparse matrix as on an edge list.
+    data.adjacency = to_torch_csr_tensor(data.edge_index, size=data.num_nodes)
     return data.to(device)
+
+
+class Features:
+    """Input dropout, drawn for the non-zeros alone: drawing it for all would take most of a step."""
+
+    def __init__(self, data: Data, dropout: float) -> None:
+        self.dropout, self.nonzero = dropout, data.x.flatten().nonzero().flatten()
+        self.values = data.x.take(self.nonzero)
+        sparse = data.x.is_cpu and data.x.numel() > max(10**6, 10 * len(self.values))
+        self.whole = data.x.to_sparse() if sparse else data.x
+        self.scratch = self.whole.clone()
+
+    def dropped(self) -> Tensor:
+        values = torch.dropout(self.values, self.dropout, True)
+        if self.scratch.is_sparse:
+            self.scratch.values().copy_(values)
+            return self.scratch
+        return self.scratch.put_(self.nonzero, values)
 
 
 def untuned_model(name: str, features: int, classes: int) -> torch.nn.Module:
@@ -29,7 +49,7 @@ def untuned_model(name: str, features: int, classes: int) -> torch.nn.Module:
     if name == "GCN":
         return GCN(features, WIDTH, 2, classes, dropout=0.5, cached=True)
     if name.startswith("SGN"):
-        return SGN(features, WIDTH, 2, classes, mode=mode, dropout=0.5)
+        return SGN(features, WIDTH, 2, classes, mode=mode, dropout=0.5, input_dropout=0)
     first, second = SGNConv(features, WIDTH, mode=mode), SGNConv(WIDTH, classes, mode=mode)
     layers = [(first, "x, edges -> x"), torch.nn.ReLU(), torch.nn.Dropout(0.5), (second, "x, edges -> x")]
     return Sequential("x, edges", layers)
@@ -59,22 +79,17 @@ def score(run: Run, folder: Path, device: str) -> Score:
         else untuned_model(run.model, data.num_features, classes)
     )
     model.to(device)
-    dropped, values = torch.zeros_like(data.x), data.x.take(data.nonzero)
-
-    def features() -> Tensor:
-        """Every tuned model gets input dropout. Drawing it for the zeros would take most of a step."""
-        return (
-            dropped.put_(data.nonzero, torch.dropout(values, run.setting("drop"), True)) if tuned else data.x
-        )
+    features = Features(data, run.setting("drop") if tuned else 0.5 * run.model.startswith("SGN"))
+    edges = data.adjacency if run.model == "GCN" else data.edge_index
 
     def outputs(x: Tensor, *parts: Tensor) -> list[tuple[Tensor, Tensor]]:
-        logits = model(x, data.edge_index)
+        logits = model(x, edges)
         return [(logits.index_select(0, part), data.y[part]) for part in parts]
 
     return train(
         model,
-        lambda _: outputs(features(), training),
-        lambda: outputs(data.x, validation, test),
+        lambda _: outputs(features.dropped(), training),
+        lambda: outputs(features.whole, validation, test),
         epochs=600,
         every=2,
         patience=80,
