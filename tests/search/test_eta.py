@@ -52,6 +52,8 @@ def test_random_graphs(graph, delta, mode):
         nx.random_geometric_graph(300, 0.12, seed=3),
         nx.windmill_graph(12, 14),
         nx.wheel_graph(150),
+        nx.bipartite.random_graph(100, 60, 0.06, seed=4),
+        nx.compose(nx.complete_bipartite_graph(138, 4), nx.Graph([(140, 141)])),
     ],
 )
 def test_hubs_and_clusters(graph, mode):

@@ -14,10 +14,10 @@ import sgn_fast
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or sets an address-space limit")
 EDGES = random_edges(30_000, 90_000)
-# A small result that takes minutes, since each ball's outer shell is scanned in vain.
+# A small result that takes minutes: the two sides' ids alternate, so each ball's shell is scanned in vain.
 SLOW_SEARCH = """
-side = np.arange(3000)
-edges = np.stack([np.repeat(side, 3000), np.tile(side, 3000) + 3000])
+side = 2 * np.arange(3000)
+edges = np.stack([np.repeat(side, 3000), np.tile(side, 3000) + 1])
 graph = sgn_fast.precompute(edges, roots=[]).graph
 slow = lambda **options: sgn_fast.precompute(graph, 1, "dfs", roots=np.tile(side, 3), **options)
 """

@@ -96,7 +96,8 @@ impl Lists {
     #[inline(always)]
     fn finish(&mut self, classes: &mut impl Merger, ball: &mut Ball, shell_start: usize) -> Result<()> {
         let len = ball.found.len;
-        if len - shell_start > 1 {
+        // Two vertices at one distance are on the same side of a two-sided graph, so no edge joins them.
+        if len - shell_start > 1 && !ball.found.graph.is_two_sided() {
             self.scan_shell(classes, ball, shell_start)?;
         }
         classes.absorb(&mut ball.found)?;
@@ -152,13 +153,16 @@ impl Lists {
             let (mut next, mut longer, mut more) = (0, 0, true);
             while more {
                 let vertices = &*found.vertex;
-                let rows = std::iter::from_fn(|| {
-                    let position = *pending[..count].get(next)?;
-                    let row = graph.row(vertices[position as usize]);
-                    pending[longer] = position;
-                    (next, longer) = (next + 1, longer + usize::from(row.len() > skip + window));
-                    Some((position, row.start + skip..row.end.min(row.start + skip + window)))
-                });
+                let rows = std::iter::from_fn(
+                    #[inline(always)]
+                    || {
+                        let position = *pending[..count].get(next)?;
+                        let row = graph.row(vertices[position as usize]);
+                        pending[longer] = position;
+                        (next, longer) = (next + 1, longer + usize::from(row.len() > skip + window));
+                        Some((position, row.start + skip..row.end.min(row.start + skip + window)))
+                    },
+                );
                 more = gather.fill::<FIRST_WINDOW>(graph, rows);
                 found.keep_shell_arcs(gather.batch(), shell_start)?;
                 if more {

@@ -14,11 +14,14 @@ pub(crate) use blocks::Blocks;
 use gather::Gather;
 
 use crate::graph::ROW_PADDING;
-use crate::simd::with_simd;
+use crate::simd::{prefetch, with_simd};
 use crate::{Buffer, Graph, Job, Result};
 
 /// Arcs scanned within one ball between looks at whether the job was stopped.
 const POLL_WORK: usize = 1 << 20;
+
+/// Neighbours whose ids are this far apart are unlikely to be in the cache together.
+const SCATTERED: u32 = 1 << 14;
 
 /// A row this many times as long as the vertices sought in it is searched rather than scanned.
 pub(crate) const HUB_FACTOR: usize = 16;
@@ -107,6 +110,9 @@ impl<'a> Ball<'a> {
             }
             if found.len == 1 {
                 found.add_first_level::<KEEP>()?;
+                if delta > 1 || KEEP == keep::CYCLES {
+                    found.prefetch_for_next_roots();
+                }
             } else {
                 let (mut positions, mut more) = (level.clone(), true);
                 while more {
@@ -224,6 +230,25 @@ impl Found<'_> {
             self.arc_to[..row.len()].iter_mut().enumerate().for_each(|(arc, to)| *to = arc as u32 + 1);
         }
         Ok(())
+    }
+
+    /// Roots mostly come in order, so the arcs after this root's row lead to the rows that are needed next.
+    /// Where ids are scattered over a large graph, each of those is two cache misses.
+    #[inline(always)]
+    fn prefetch_for_next_roots(&self) {
+        const AHEAD: usize = 16;
+        let (root, (offsets, arcs)) = (self.vertex[0], self.graph.csr());
+        if self.vertex[self.len / 2].abs_diff(root) > SCATTERED {
+            let upcoming =
+                |lead: usize| arcs.iter().skip(offsets[root as usize] as usize + lead).take(self.len - 1);
+            for (&soon, &later) in upcoming(AHEAD).zip(upcoming(2 * AHEAD)) {
+                prefetch(offsets, later as usize);
+                prefetch(&self.stamp, later as usize);
+                let start = offsets[soon as usize] as usize;
+                prefetch(arcs, start);
+                prefetch(arcs, start + ROW_PADDING - 1);
+            }
+        }
     }
 
     /// Every candidate is written, and the lengths advance by a comparison: whether a vertex was seen before

@@ -1,6 +1,7 @@
 //! Groups equal hashes.
 
 use super::hash::Hash;
+use crate::simd::prefetch;
 use crate::{Buffer, Job, Result};
 
 /// Numbers the distinct hashes that it is shown, in order of first sight.
@@ -30,7 +31,7 @@ impl Distinct {
     /// Starts to fetch the slot that `number(key)` will read.
     #[inline(always)]
     pub fn expect(&self, key: Hash) {
-        std::hint::black_box(self.slots[key.0[0] as usize & self.mask]);
+        prefetch(&self.slots, key.0[0] as usize & self.mask);
     }
 
     #[inline(always)]

@@ -43,7 +43,7 @@ pub(super) fn copy_rows(reader: Reader, num_nodes: usize) -> Result<Graph> {
         }
         Ok(())
     })?;
-    if start == count { Ok(Graph { offsets, neighbours }) } else { Err(Error::EdgesChanged) }
+    if start == count { Ok(Graph::from_rows(offsets, neighbours)) } else { Err(Error::EdgesChanged) }
 }
 
 #[cold]
@@ -105,7 +105,7 @@ pub(super) fn sort_rows(reader: Reader, num_nodes: usize, mirror: bool) -> Resul
         (from, to) = (from + total, to + kept);
     }
     neighbours.truncate(to + ROW_PADDING);
-    Ok(Graph { offsets, neighbours })
+    Ok(Graph::from_rows(offsets, neighbours))
 }
 
 /// Calls `visit(source - owned.start, target)` for each arc that leaves an owned vertex.

@@ -35,6 +35,7 @@ pub(crate) const ROW_PADDING: usize = 16;
 pub struct Graph {
     offsets: Buffer<u64>,
     neighbours: Buffer<u32>,
+    two_sided: bool,
 }
 
 impl Graph {
@@ -83,6 +84,25 @@ impl Graph {
         Self::from_edges(edges::Rows { offsets, neighbours }, Some(offsets.len() - 1), job)
     }
 
+    fn from_rows(offsets: Buffer<u64>, neighbours: Buffer<u32>) -> Self {
+        let mut graph = Self { offsets, neighbours, two_sided: false };
+        let rows = (0..graph.num_nodes() as u32).map(|vertex| (vertex, graph.neighbours(vertex)));
+        let mut ends =
+            rows.filter_map(|(vertex, row)| Some((vertex, *row.first()?, *row.last()?))).peekable();
+        while ends.next_if(|&(vertex, first, _)| first > vertex).is_some() {}
+        let boundary = ends.peek().map_or(0, |&(vertex, ..)| vertex);
+        // No vertex below the boundary has a lower neighbour, so no edge lies within that side.
+        let two_sided = ends.all(|(.., last)| last < boundary);
+        graph.two_sided = two_sided;
+        graph
+    }
+
+    /// Whether every edge crosses one id, as when a bipartite graph is numbered a side at a time.
+    #[inline]
+    pub(crate) fn is_two_sided(&self) -> bool {
+        self.two_sided
+    }
+
     /// The graph on `vertices`, with each neighbour as `renumber(vertex, neighbour)`. Panics unless that
     /// keeps the neighbours in order and among the new vertices.
     pub(crate) fn part(
@@ -105,7 +125,7 @@ impl Graph {
             }
             offsets[own + 1] = count as u64;
         }
-        Ok(Self { offsets, neighbours })
+        Ok(Self::from_rows(offsets, neighbours))
     }
 
     /// The number of vertices.
