@@ -11,6 +11,7 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GIN, MLP
 
 from sgn_fast.nn import SGN
+from sgn_fast.transforms import AddSearch
 
 from .runs import Run, Score
 from .training import Outputs, train
@@ -100,19 +101,21 @@ class Marker(torch.nn.Module):
         self.head = MLP([WIDTH * (1 + self.marks_edges), WIDTH, 2], norm=None)
 
     def forward(self, batch: Batch) -> Tensor:
-        h = self.network(batch.x, batch.edge_index)
+        search = {"search": batch.search} if isinstance(self.network, SGN) else {}
+        h = self.network(batch.x, batch.edge_index, **search)
         if self.marks_edges:
-            ends = h[batch.edge_index]
+            ends = h.index_select(0, batch.edge_index.flatten()).unflatten(0, (2, -1))
             h = torch.cat([ends.amin(0), ends.amax(0)], dim=1)
         return self.head(h)
 
 
 def score(run: Run, _: Path, device: str) -> Score:
     training, *held_out = generate(run.seed)
-    batches = [
-        Batch.from_data_list(training[start : start + 32]).to(device) for start in range(0, len(training), 32)
-    ]
-    held_out = [Batch.from_data_list(part).to(device) for part in held_out]
+
+    def collate(part: list[Data]) -> Batch:
+        return AddSearch(DELTA, "dfs")(Batch.from_data_list(part)).to(device)
+
+    held_out = list(map(collate, held_out))
     if run.model == "majority":
         validation, test = (100 - 100 * batch[run.set].float().mean().item() for batch in held_out)
         return Score(0, validation, 0, test)
@@ -121,9 +124,11 @@ def score(run: Run, _: Path, device: str) -> Score:
     def outputs(batch: Batch) -> Outputs:
         return model(batch), batch[run.set]
 
+    starts = range(0, len(training), 32)
+    batches = [functools.partial(outputs, collate(training[start : start + 32])) for start in starts]
     return train(
         model,
-        lambda _: map(outputs, batches),
+        lambda _: batches,
         lambda: tuple(map(outputs, held_out)),
         epochs=50,
         every=10,

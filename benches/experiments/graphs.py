@@ -22,7 +22,7 @@ EPOCHS = {"DD": 40, "NCI1": 80, "PROTEINS": 60, "ENZYMES": 200, "IMDB-BINARY": 6
 # Collating takes longer than a GPU step, so the epochs take turns with this many shuffles.
 SHUFFLES = 4
 
-load = functools.lru_cache(2)(graph_set)
+load = functools.cache(graph_set)
 
 
 class Classifier(torch.nn.Module):
@@ -64,17 +64,19 @@ def score(run: Run, folder: Path, device: str) -> Score:
             batch = AddSearch(model.network.delta, model.network.mode)(batch)
         return batch.to(device)
 
-    count, shuffler = -(-len(training) // BATCH_SIZE), random.Random(run.seed)
-    orders = [shuffler.sample(training, len(training)) for _ in range(SHUFFLES)]
-    shuffles = [[collate(order[start::count]) for start in range(count)] for order in orders]
-    held_out = collate(validation), collate(test)
-
     def outputs(batch: Batch) -> Outputs:
         return model(batch), batch.y
 
+    count, shuffler = -(-len(training) // BATCH_SIZE), random.Random(run.seed)
+    orders = [shuffler.sample(training, len(training)) for _ in range(SHUFFLES)]
+    shuffles = [
+        [functools.partial(outputs, collate(order[start::count])) for start in range(count)]
+        for order in orders
+    ]
+    held_out = collate(validation), collate(test)
     return train(
         model,
-        lambda epoch: map(outputs, shuffler.sample(shuffles[epoch % SHUFFLES], count)),
+        lambda epoch: shuffler.sample(shuffles[epoch % SHUFFLES], count),
         lambda: tuple(map(outputs, held_out)),
         epochs=EPOCHS[run.set],
         every=EPOCHS[run.set] // 20,

@@ -1,11 +1,13 @@
 """The one training loop. It chooses the epoch on validation data, and only records the test score."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from .replay import Replayer
 from .runs import Score
 
 Outputs = tuple[Tensor, Tensor]
@@ -14,8 +16,8 @@ Outputs = tuple[Tensor, Tensor]
 
 def train(
     model: torch.nn.Module,
-    epoch_outputs: Callable[[int], Iterable[Outputs]],
-    held_out: Callable[[], tuple[Outputs, Outputs]],
+    epoch_batches: Callable[[int], Iterable[Callable[[], Outputs]]],
+    held_out: Callable[[], Sequence[Outputs]],
     *,
     epochs: int,
     every: int,
@@ -23,28 +25,46 @@ def train(
     weight_decay: float,
     patience: int | None = None,
 ) -> Score:
-    """Validates after `every` epochs. Without `patience`, all epochs run, at a cosine rate."""
-    optimiser = torch.optim.Adam(model.parameters(), rate, weight_decay=weight_decay, fused=True)
-    schedule = None if patience else torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
-    best, unread = Score(0, -1, 0, 0), []
-    for epoch in range(1, epochs + 1):
+    """Validates after `every` epochs. Without `patience`, all epochs run, at a cosine rate.
+
+    A batch is a function that applies the model to it. One that recurs must be the same object each time.
+    """
+    device = next(model.parameters()).device
+    replayer = Replayer(device)
+    optimiser = torch.optim.Adam(
+        model.parameters(),
+        torch.tensor(rate, device=device),
+        weight_decay=weight_decay,
+        fused=True,
+        capturable=replayer.records,
+    )
+
+    def step(batch: Callable[[], Outputs]) -> Tensor:
         model.train()
-        for outputs in epoch_outputs(epoch):
-            optimiser.zero_grad()
-            cross_entropy(*outputs).backward()
-            optimiser.step()
-        if schedule:
-            schedule.step()
+        optimiser.zero_grad()
+        loss = cross_entropy(*batch())
+        loss.backward()
+        optimiser.step()
+        return loss.detach()
+
+    @torch.no_grad()
+    def scores() -> Tensor:
+        model.eval()
+        validation, test = held_out()
+        return torch.stack([accuracy(validation), cross_entropy(*validation), accuracy(test)])
+
+    best, unread = Score(0, -1, 0, 0), {}
+    for epoch in range(1, epochs + 1):
+        for batch in epoch_batches(epoch):
+            replayer.call(step, batch)
+        if not patience:
+            optimiser.param_groups[0]["lr"].fill_(rate * (1 + math.cos(math.pi * epoch / epochs)) / 2)
         if epoch % every == 0:
-            model.eval()
-            with torch.no_grad():
-                validation, test = held_out()
-                unread.append(
-                    (epoch, torch.stack([accuracy(validation), cross_entropy(*validation), accuracy(test)]))
-                )
+            unread[epoch] = replayer.call(scores).clone()
         # Reading a score waits for the GPU, so several are read at once.
-        if len(unread) == 10 or epoch == epochs:
-            best = max([best, *(Score(at, *values.tolist()) for at, values in unread)], key=Score.merit)
+        if unread and (len(unread) == 10 or epoch == epochs):
+            read = zip(unread, torch.stack(list(unread.values())).tolist(), strict=True)
+            best = max([best, *(Score(at, *values) for at, values in read)], key=Score.merit)
             unread.clear()
             if patience and epoch - best.epoch >= patience:
                 break

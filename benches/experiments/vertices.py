@@ -18,11 +18,13 @@ from .training import train
 WIDTH = 64
 
 
-@functools.lru_cache(2)
+@functools.cache
 def load(folder: Path, name: str, device: str) -> Data:
     data = vertex_set(folder, name)
-    # GCN is several times as fast on a sparse matrix as on an edge list.
-    data.adjacency = to_torch_csr_tensor(data.edge_index, size=data.num_nodes)
+    # On a CPU, GCN is several times as fast on a sparse matrix. On a GPU, that product cannot be replayed.
+    data.adjacency = (
+        to_torch_csr_tensor(data.edge_index, size=len(data.x)) if device == "cpu" else data.edge_index
+    )
     return data.to(device)
 
 
@@ -86,9 +88,10 @@ def score(run: Run, folder: Path, device: str) -> Score:
         logits = model(x, edges)
         return [(logits.index_select(0, part), data.y[part]) for part in parts]
 
+    batches = [lambda: outputs(features.dropped(), training)[0]]
     return train(
         model,
-        lambda _: outputs(features.dropped(), training),
+        lambda _: batches,
         lambda: outputs(features.whole, validation, test),
         epochs=600,
         every=2,

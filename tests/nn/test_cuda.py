@@ -69,6 +69,23 @@ def test_the_host_waits_once_for_each_tensor(mode, carry, source):
             model(data.x, data.edge_index, search=search).sum().backward()
 
 
+def test_a_step_can_be_replayed_as_a_cuda_graph(mode):
+    data, model = data_of(union()).cuda(), SGN(3, 8, 2, 4, mode=mode).cuda()
+
+    def gradients():
+        return torch.autograd.grad(model(data.x, data.edge_index).square().sum(), list(model.parameters()))
+
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        gradients()
+    with torch.cuda.graph(graph, stream=stream):
+        replayed = gradients()
+    data.x.normal_()
+    graph.replay()
+    assert_close(replayed, gradients(), rtol=1e-4, atol=1e-4)
+
+
 def test_edges_changed_in_place_are_noticed():
     data, conv = AddSearch()(data_of(union())).cuda(), SGNConv(3, 3).cuda()
     conv(data.x, data.edge_index, search=data.search)
