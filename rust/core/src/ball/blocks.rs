@@ -153,7 +153,8 @@ impl Lists {
             let (mut next, mut longer, mut more) = (0, 0, true);
             while more {
                 let vertices = &*found.vertex;
-                let rows = std::iter::from_fn(
+                more = gather.fill::<FIRST_WINDOW>(
+                    graph,
                     #[inline(always)]
                     || {
                         let position = *pending[..count].get(next)?;
@@ -163,7 +164,6 @@ impl Lists {
                         Some((position, row.start + skip..row.end.min(row.start + skip + window)))
                     },
                 );
-                more = gather.fill::<FIRST_WINDOW>(graph, rows);
                 found.keep_shell_arcs(gather.batch(), shell_start)?;
                 if more {
                     classes.absorb(found)?;

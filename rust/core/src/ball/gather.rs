@@ -30,7 +30,7 @@ impl Gather {
     pub fn fill<const WINDOW: usize>(
         &mut self,
         graph: &Graph,
-        mut rows: impl Iterator<Item = (u32, Range<usize>)>,
+        mut rows: impl FnMut() -> Option<(u32, Range<usize>)>,
     ) -> bool {
         const { assert!(WINDOW <= ROW_PADDING) };
         let (arcs, mut len) = (graph.padded_rows(), 0);
@@ -41,7 +41,7 @@ impl Gather {
         }
         let more = loop {
             if start >= end {
-                let Some(row) = rows.next() else { break false };
+                let Some(row) = rows() else { break false };
                 (origin, Range { start, end }) = row;
             }
             if len >= FULL {

@@ -117,7 +117,7 @@ impl<'a> Ball<'a> {
                 let (mut positions, mut more) = (level.clone(), true);
                 while more {
                     let vertices = &*found.vertex;
-                    let rows = positions.by_ref().map(|at| (at as u32, graph.row(vertices[at])));
+                    let rows = || positions.next().map(|at| (at as u32, graph.row(vertices[at])));
                     more = if sparse {
                         self.gather.fill::<4>(graph, rows)
                     } else {
