@@ -17,6 +17,9 @@ use crate::{Buffer, Job, Result};
 /// Row entries that an outermost vertex scans in the first pass. Each later pass takes twice as many.
 const FIRST_WINDOW: usize = 8;
 
+/// Rows scanned between looks at who has joined the giant block: each scan also brings in its arcs' far ends.
+const ROWS_AT_ONCE: usize = 64;
+
 pub(super) const NO_POSITION: u32 = u32::MAX;
 
 /// Keeps the classes of one ball.
@@ -124,49 +127,53 @@ impl Lists {
         let mut excused = NO_POSITION;
         let (mut count, mut skip, mut window) = (shell.len(), 0, FIRST_WINDOW);
         while count > 0 {
-            // For a few short rows, scanning is cheaper than finding out which need it.
-            if found.len > SMALL_BALL || 2 * found.arc_count > found.len || skip > 0 {
-                classes.absorb(found)?;
-                let candidate = if excused == NO_POSITION { classes.giant() } else { excused };
-                let before = count;
-                if candidate != NO_POSITION {
-                    count = retain(&mut pending[..count], classes.membership(candidate));
-                }
-                if count < before {
-                    excused = candidate;
-                }
-            }
-            if skip > HUB_FACTOR {
-                let longest = skip + HUB_FACTOR * shell.len();
-                let mut failure = Ok(());
-                count = retain(&mut pending[..count], |position| {
-                    let is_hub = graph.row(found.vertex[position as usize]).len() > longest;
-                    if is_hub && failure.is_ok() {
-                        failure = found
-                            .search_shell_arcs(position, shell_start)
-                            .and_then(|()| classes.absorb(found));
-                    }
-                    is_hub
-                });
-                failure?;
-            }
-            let (mut next, mut longer, mut more) = (0, 0, true);
-            while more {
-                let vertices = &*found.vertex;
-                more = gather.fill::<FIRST_WINDOW>(
-                    graph,
-                    #[inline(always)]
-                    || {
-                        let position = *pending[..count].get(next)?;
-                        let row = graph.row(vertices[position as usize]);
-                        pending[longer] = position;
-                        (next, longer) = (next + 1, longer + usize::from(row.len() > skip + window));
-                        Some((position, row.start + skip..row.end.min(row.start + skip + window)))
-                    },
-                );
-                found.keep_shell_arcs(gather.batch(), shell_start)?;
-                if more {
+            let mut longer = 0;
+            for mut next in (0..count).step_by(ROWS_AT_ONCE) {
+                let mut end = count.min(next + ROWS_AT_ONCE);
+                // For a few short rows, scanning is cheaper than finding out which need it.
+                if found.len > SMALL_BALL || 2 * found.arc_count > found.len || skip + next > 0 {
                     classes.absorb(found)?;
+                    let candidate = if excused == NO_POSITION { classes.giant() } else { excused };
+                    if candidate != NO_POSITION {
+                        let left = retain(&mut pending[next..end], classes.membership(candidate));
+                        if next + left < end {
+                            (excused, end) = (candidate, next + left);
+                        }
+                    }
+                }
+                if skip > HUB_FACTOR {
+                    let longest = skip + HUB_FACTOR * shell.len();
+                    let mut failure = Ok(());
+                    end = next
+                        + retain(&mut pending[next..end], |position| {
+                            let is_hub = graph.row(found.vertex[position as usize]).len() > longest;
+                            if is_hub && failure.is_ok() {
+                                failure = found
+                                    .search_shell_arcs(position, shell_start)
+                                    .and_then(|()| classes.absorb(found));
+                            }
+                            is_hub
+                        });
+                    failure?;
+                }
+                let mut more = true;
+                while more {
+                    let vertices = &*found.vertex;
+                    more = gather.fill::<FIRST_WINDOW>(
+                        graph,
+                        #[inline(always)]
+                        || {
+                            let position = *pending[..end].get(next)?;
+                            let row = graph.row(vertices[position as usize]);
+                            pending[longer] = position;
+                            (next, longer) = (next + 1, longer + usize::from(row.len() > skip + window));
+                            Some((position, row.start + skip..row.end.min(row.start + skip + window)))
+                        },
+                    );
+                    found.keep_shell_arcs(gather.batch(), shell_start)?;
+                    if more {
+                        classes.absorb(found)?;
+                    }
                 }
             }
             (count, skip, window) = (longer, skip + window, 2 * window);
