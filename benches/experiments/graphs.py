@@ -17,8 +17,14 @@ from .sets import fold_of, graph_set
 from .training import Outputs, train
 
 WIDTH = 64
-BATCH_SIZE = 128
-EPOCHS = {"DD": 40, "NCI1": 80, "PROTEINS": 60, "ENZYMES": 200, "IMDB-BINARY": 60}
+# Epochs, and graphs in a batch.
+SCHEDULES = {
+    "DD": (15, 32),
+    "NCI1": (45, 64),
+    "PROTEINS": (30, 64),
+    "ENZYMES": (150, 32),
+    "IMDB-BINARY": (30, 64),
+}
 # Collating takes longer than a GPU step, so the epochs take turns with this many shuffles.
 SHUFFLES = 4
 
@@ -67,7 +73,8 @@ def score(run: Run, folder: Path, device: str) -> Score:
     def outputs(batch: Batch) -> Outputs:
         return model(batch), batch.y
 
-    count, shuffler = -(-len(training) // BATCH_SIZE), random.Random(run.seed)
+    epochs, batch_size = SCHEDULES[run.set]
+    count, shuffler = -(-len(training) // batch_size), random.Random(run.seed)
     orders = [shuffler.sample(training, len(training)) for _ in range(SHUFFLES)]
     shuffles = [
         [functools.partial(outputs, collate(order[start::count])) for start in range(count)]
@@ -78,8 +85,8 @@ def score(run: Run, folder: Path, device: str) -> Score:
         model,
         lambda epoch: shuffler.sample(shuffles[epoch % SHUFFLES], count),
         lambda: tuple(map(outputs, held_out)),
-        epochs=EPOCHS[run.set],
-        every=EPOCHS[run.set] // 20,
+        epochs=epochs,
+        every=epochs // 15,
         rate=0.005,
         weight_decay=1e-4,
     )

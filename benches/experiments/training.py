@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
+from torch_geometric.nn.models.basic_gnn import BasicGNN
+
+from sgn_fast.nn._dropout import Dropout
 
 from .replay import Replayer
 from .runs import Score
@@ -29,6 +32,10 @@ def train(
 
     A batch is a function that applies the model to it. One that recurs must be the same object each time.
     """
+    # The controls get SGN's quicker dropout too.
+    for module in model.modules():
+        if isinstance(module, BasicGNN):
+            module.dropout = Dropout(module.dropout.p)
     device = next(model.parameters()).device
     replayer = Replayer(device)
     optimiser = torch.optim.Adam(

@@ -10,6 +10,7 @@ from torch_geometric.nn import GCN, MLP, Sequential
 from torch_geometric.utils import to_torch_csr_tensor
 
 from sgn_fast.nn import SGN, SGNConv
+from sgn_fast.nn._dropout import Dropout
 
 from .runs import Run, Score
 from .sets import vertex_set
@@ -32,14 +33,14 @@ class Features:
     """Input dropout, drawn for the non-zeros alone: drawing it for all would take most of a step."""
 
     def __init__(self, data: Data, dropout: float) -> None:
-        self.dropout, self.nonzero = dropout, data.x.flatten().nonzero().flatten()
+        self.dropout, self.nonzero = Dropout(dropout), data.x.flatten().nonzero().flatten()
         self.values = data.x.take(self.nonzero)
         sparse = data.x.is_cpu and data.x.numel() > max(10**6, 10 * len(self.values))
         self.whole = data.x.to_sparse() if sparse else data.x
         self.scratch = self.whole.clone()
 
     def dropped(self) -> Tensor:
-        values = torch.dropout(self.values, self.dropout, True)
+        values = self.dropout(self.values)
         if self.scratch.is_sparse:
             self.scratch.values().copy_(values)
             return self.scratch
@@ -53,7 +54,7 @@ def untuned_model(name: str, features: int, classes: int) -> torch.nn.Module:
     if name.startswith("SGN"):
         return SGN(features, WIDTH, 2, classes, mode=mode, dropout=0.5, input_dropout=0)
     first, second = SGNConv(features, WIDTH, mode=mode), SGNConv(WIDTH, classes, mode=mode)
-    layers = [(first, "x, edges -> x"), torch.nn.ReLU(), torch.nn.Dropout(0.5), (second, "x, edges -> x")]
+    layers = [(first, "x, edges -> x"), torch.nn.ReLU(), Dropout(0.5), (second, "x, edges -> x")]
     return Sequential("x, edges", layers)
 
 

@@ -191,3 +191,17 @@ def test_bad_settings_raise(data):
 def test_reprs():
     assert repr(SGNConv(3, 4, 1, "dfs", True)) == "SGNConv(3, 4, delta=1, mode='dfs', cached=True)"
     assert repr(SGN(3, 8, 2, 4, carry=True)) == "SGN(3, 4, num_layers=2, delta=2, mode='bfs', carry=True)"
+
+
+@pytest.mark.parametrize("p", [0.1, 0.5, 0.9])
+def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed(p):
+    dropout, x = SGN(3, 8, 1, dropout=p).dropout, torch.ones(7, 30_001, requires_grad=True)
+    torch.manual_seed(0)
+    out = dropout(x.t())
+    assert (out == 0).float().mean(0).tolist() == pytest.approx([p] * 7, abs=0.01)
+    assert out.max().item() == pytest.approx(1 / (1 - p), rel=1e-3)
+    assert torch.autograd.grad(out.sum(), x)[0].t().equal(out)
+    assert not dropout(x.t()).equal(out)
+    torch.manual_seed(0)
+    assert dropout(x.t()).equal(out)
+    assert dropout.eval()(x).equal(x)

@@ -15,6 +15,7 @@ from torch_geometric.nn.resolver import activation_resolver, normalization_resol
 
 from ._attached import AnySearch
 from ._conv import SGNConv, refuse_edge_values
+from ._dropout import Dropout
 
 
 class SGN(torch.nn.Module):
@@ -71,8 +72,8 @@ class SGN(torch.nn.Module):
         self.out_channels = width if out_channels is None else out_channels
         self.delta, self.mode, self.carry, self.act_first = delta, mode, carry, act_first
 
-        self.input_dropout = torch.nn.Dropout(dropout if input_dropout is None else input_dropout)
-        self.dropout = torch.nn.Dropout(dropout)
+        self.input_dropout = Dropout(dropout if input_dropout is None else input_dropout)
+        self.dropout = Dropout(dropout)
         self.act = activation_resolver(act, **(act_kwargs or {})) or torch.nn.Identity()
         self.encoder = Linear(in_channels, width)
         self.convs = torch.nn.ModuleList(
