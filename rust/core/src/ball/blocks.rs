@@ -17,6 +17,9 @@ use crate::{Buffer, Job, Result};
 /// Row entries that an outermost vertex scans in the first pass. Each later pass takes twice as many.
 const FIRST_WINDOW: usize = 8;
 
+/// From this mean degree on, the first pass takes half as many.
+const CROWDED: usize = 16;
+
 /// Rows scanned between looks at who has joined the giant block: each scan also brings in its arcs' far ends.
 const ROWS_AT_ONCE: usize = 64;
 
@@ -125,7 +128,8 @@ impl Lists {
         pending.iter_mut().enumerate().for_each(|(index, position)| *position = shell.start + index as u32);
         // The class whose members may stop scanning. It must stay the same one even if another outgrows it.
         let mut excused = NO_POSITION;
-        let (mut count, mut skip, mut window) = (shell.len(), 0, FIRST_WINDOW);
+        let crowded = graph.padded_rows().len() > CROWDED * graph.num_nodes();
+        let (mut count, mut skip, mut window) = (shell.len(), 0, FIRST_WINDOW >> u32::from(crowded));
         while count > 0 {
             let mut longer = 0;
             for mut next in (0..count).step_by(ROWS_AT_ONCE) {
@@ -158,13 +162,18 @@ impl Lists {
                 }
                 let mut more = true;
                 while more {
-                    let vertices = &*found.vertex;
+                    let (vertices, offsets, pending) = (&*found.vertex, graph.csr().0, &mut pending[..end]);
                     more = gather.fill::<FIRST_WINDOW>(
                         graph,
                         #[inline(always)]
                         || {
-                            let position = *pending[..end].get(next)?;
-                            let row = graph.row(vertices[position as usize]);
+                            let position = *pending.get(next)?;
+                            // SAFETY: `pending` holds positions of this ball, whose vertices are the graph's.
+                            let row = unsafe {
+                                let vertex = *vertices.get_unchecked(position as usize) as usize;
+                                *offsets.get_unchecked(vertex) as usize
+                                    ..*offsets.get_unchecked(vertex + 1) as usize
+                            };
                             pending[longer] = position;
                             (next, longer) = (next + 1, longer + usize::from(row.len() > skip + window));
                             Some((position, row.start + skip..row.end.min(row.start + skip + window)))
@@ -201,7 +210,8 @@ impl Found<'_> {
         let (stamp, arc_from, arc_to) = (&*self.stamp, &mut *self.arc_from, &mut *self.arc_to);
         let (base, first_stamp, mut arcs) = (self.base, self.base + shell_start as u32, self.arc_count);
         for (&from, &target) in origins.iter().zip(targets) {
-            let stamp = stamp[target as usize];
+            // SAFETY: the targets are entries of the graph's rows, and `stamp` has an entry for each vertex.
+            let stamp = unsafe { *stamp.get_unchecked(target as usize) };
             // SAFETY: `arcs` grows by at most one a target, and `prepare_arcs` made room for that.
             unsafe {
                 *arc_from.get_unchecked_mut(arcs) = from;

@@ -49,7 +49,9 @@ impl Gather {
                 break true;
             }
             assert!(start <= last_window);
-            self.targets[len..][..WINDOW].copy_from_slice(&arcs[start..][..WINDOW]);
+            // SAFETY: the window ends at or before the end of `arcs`.
+            self.targets[len..][..WINDOW]
+                .copy_from_slice(unsafe { arcs.get_unchecked(start..start + WINDOW) });
             self.origins[len..][..WINDOW].fill(origin);
             len += WINDOW.min(end - start);
             start += WINDOW;
