@@ -1,4 +1,4 @@
-"""Times colours and hashes beside networkx, PyG and igraph, whose graphs are built before the clock starts."""
+"""Times colours and hashes beside networkx, PyG and igraph, whose graphs are built off the clock."""
 
 import warnings
 from functools import partial
