@@ -1,9 +1,7 @@
 """Times the core functions on many shapes of graph, sizes and thread counts. Memory figures need Linux."""
 
 import mmap
-import multiprocessing
 import os
-import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +10,7 @@ from pathlib import Path
 
 import harness
 import numpy as np
-from harness import Graph, heading, load, ms, race, row, times
+from harness import Graph, heading, load, ms, peak_bytes, race, row, times
 
 import sgn_fast
 
@@ -66,24 +64,6 @@ def threads(data: Path) -> None:
         for what, call in calls.items():
             alone, *more = race(*(partial(call, threads=count) for count in counts))
             row(f"{name}, δ={delta}, {what}", ms(alone), *(f"{alone / seconds:.2f}x" for seconds in more))
-
-
-def peak_bytes(call: Callable[[], object]) -> int:
-    """How far `call` raises the resident memory of a forked process."""
-
-    def status(field: str) -> int:
-        return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
-
-    def measure() -> None:
-        Path("/proc/self/clear_refs").write_text("5")
-        before = status("VmRSS")
-        call()
-        answer.put(status("VmHWM") - before)
-
-    context = multiprocessing.get_context("fork")
-    answer = context.SimpleQueue()
-    context.Process(target=measure).start()
-    return answer.get()
 
 
 def memory(data: Path) -> None:

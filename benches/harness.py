@@ -1,6 +1,7 @@
 """What the side-by-side benchmarks share: graphs to run on, and a fair clock."""
 
 import argparse
+import ctypes
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -98,10 +99,15 @@ def shuffled(graph: Graph) -> Graph:
     return Graph(np.ascontiguousarray(rng.permutation(edges, axis=1)), graph.num_nodes)
 
 
-def race(*runners: Callable[[], object], turns: int = 5, calls: int = 1) -> list[float]:
+def race(
+    *runners: Callable[[], object],
+    turns: int = 5,
+    calls: int = 1,
+    between: Callable[[], object] = lambda: None,
+) -> list[float]:
     """The median seconds a call of each runner. They take turns, so that a slow spell hits all alike.
 
-    A runner that takes over three seconds runs once.
+    A runner that takes over three seconds runs once. `between` runs after each, off the clock.
     """
     times: list[list[float]] = [[] for _ in runners]
     for _ in range(turns):
@@ -111,7 +117,22 @@ def race(*runners: Callable[[], object], turns: int = 5, calls: int = 1) -> list
                 for _ in range(calls):
                     run()
                 seconds.append((time.perf_counter() - start) / calls)
+                between()
     return [median(seconds) for seconds in times]
+
+
+def peak_bytes(call: Callable[[], object]) -> int:
+    """How far `call` raises the resident memory of this process, on Linux."""
+
+    def status(field: str) -> int:
+        return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+    # Freed memory that the allocator kept would be used again unseen.
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = status("VmRSS")
+    call()
+    return status("VmHWM") - before
 
 
 def row(*cells: object) -> None:

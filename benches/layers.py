@@ -8,14 +8,13 @@ DATA holds node/*.npz, graph/NCI1.npz and structure/*.npz.
 import argparse
 import multiprocessing
 import resource
-import statistics
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
 from experiments.sets import graph_set, vertex_set
+from harness import load, race
 from torch import Tensor
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GIN, global_add_pool
@@ -28,17 +27,12 @@ WIDTH = 64
 MODES = ("bfs", "dfs")
 
 
-def milliseconds(jobs: list[Callable[[], object]], rounds: int, device: str = "cpu") -> list[float]:
-    """Medians over rounds in which the jobs take turns, after one round to warm up."""
-    times: list[list[float]] = [[] for _ in jobs]
-    for _ in range(1 + rounds):
-        for job, taken in zip(jobs, times, strict=True):
-            start = time.perf_counter()
-            job()
-            if device != "cpu":
-                torch.cuda.synchronize()
-            taken.append(1e3 * (time.perf_counter() - start))
-    return [statistics.median(taken[1:]) for taken in times]
+def milliseconds(jobs: list[Callable[[], object]], turns: int, device: str = "cpu") -> list[float]:
+    """A race, after one turn to warm up, that waits for the device."""
+    wait = torch.get_device_module(device).synchronize
+    runners = [lambda job=job: (job(), wait()) for job in jobs]
+    race(*runners, turns=1)
+    return [1e3 * seconds for seconds in race(*runners, turns=turns)]
 
 
 def per_pair(search: sgn_fast.Search, device: str) -> Callable[[Tensor, Tensor], Tensor]:
@@ -118,16 +112,11 @@ def time_epoch(folder: Path, device: str) -> None:
         print(f"NCI1 epoch, {name}: {taken:.0f} ms, {taken / times[0]:.2f}x")
 
 
-def structure(folder: Path, name: str) -> tuple[Tensor, int]:
-    arrays = np.load(folder / "structure" / f"{name}.npz")
-    return torch.tensor(arrays["edge_index"]).long(), int(arrays["num_nodes"])
-
-
 def train_on_pubmed(folder: Path, mode: str, device: str) -> None:
-    edge_index, count = structure(folder, "pubmed")
+    edges, count = load(folder, "pubmed")
     # Random features of PubMed's shape.
     edge_index, x, y = (
-        edge_index.to(device),
+        torch.tensor(edges).to(device),
         torch.randn(count, 500).to(device),
         torch.randint(3, (count,)).to(device),
     )
@@ -156,8 +145,8 @@ def measure_memory(folder: Path, device: str) -> None:
 
 def time_folding(folder: Path, _: str) -> None:
     def compare(name: str, delta: int, mode: str) -> None:
-        edge_index, count = structure(folder, name)
-        x, conv = torch.ones(count, 1), SGNConv(1, 1, delta, mode)
+        edges, count = load(folder, name)
+        edge_index, x, conv = torch.tensor(edges), torch.ones(count, 1), SGNConv(1, 1, delta, mode)
 
         def prepare(gradients: bool) -> None:
             with torch.set_grad_enabled(gradients):

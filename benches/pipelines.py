@@ -19,6 +19,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas
+import polars
+import pyarrow.csv
+from distributed import Client, LocalCluster
+from harness import load, peak_bytes, race
 
 import sgn_fast
 from sgn_fast._result import ARRAY_NAMES
@@ -28,59 +33,26 @@ MODES = ["bfs", "dfs"]
 COMMAND = [sys.executable, "-m", "sgn_fast"]
 
 
-def best_times(*jobs, repeats=3, between=lambda: None):
-    """The least time of each job. They take turns, so that a slow moment of the machine hits all alike."""
-    times = np.empty((repeats, len(jobs)))
-    for repeat, index in np.ndindex(times.shape):
-        start = time.perf_counter()
-        jobs[index]()
-        times[repeat, index] = time.perf_counter() - start
-        between()
-    return times.min(axis=0)
-
-
 def empty(folder):
     shutil.rmtree(folder)
     folder.mkdir()
-
-
-def structure(data, name):
-    return sgn_fast.read_graph(data / "structure" / f"{name}.npz")
 
 
 def random_edges(num_nodes, num_edges):
     return np.random.default_rng(0).integers(num_nodes, size=(2, num_edges))
 
 
-def measured(job):
-    """What `job` returns, its seconds, and how many bytes it added to the resident memory at its peak."""
-
-    def status(key):
-        return 1024 * int(Path("/proc/self/status").read_text().split(f"{key}:")[1].split()[0])
-
-    Path("/proc/self/clear_refs").write_text("5")
-    before, start = status("VmRSS"), time.perf_counter()
-    result = job()
-    return result, time.perf_counter() - start, status("VmHWM") - before
-
-
 def write_edge_list(path, edges, separator="\t"):
-    import polars
-
     polars.DataFrame(list(edges)).write_csv(path, separator=separator, include_header=False)
 
 
 def read(data, scratch):
     """Ten million numeric edges, beside the fastest dataframe reader and library renumbering."""
-    import pandas
-    import polars
-    import pyarrow.csv
-
     path = scratch / "edges.txt"
     dense = random_edges(10**6, 10**7)
     for name, edges, separator in [("dense ids", dense, "\t"), ("gapped ids", dense * 1_000_003 + 7, ",")]:
         write_edge_list(path, edges, separator)
-        ours, by_polars, by_arrow, renumbering = best_times(
+        ours, by_polars, by_arrow, renumbering = race(
             partial(sgn_fast.read_graph, path),
             partial(polars.read_csv, path, separator=separator, has_header=False),
             partial(
@@ -90,7 +62,6 @@ def read(data, scratch):
                 pyarrow.csv.ParseOptions(delimiter=separator),
             ),
             partial(pandas.factorize, edges.ravel(), sort=True),
-            repeats=5,
         )
         print(
             f"{name}: read_graph {ours:.2f} s; polars {by_polars:.2f} s, Arrow {by_arrow:.2f} s, renumbering "
@@ -108,9 +79,9 @@ def write(data, scratch):
 
     cases = [("facebook_combined", 2), ("pubmed", 3), ("email-Enron", 2), ("mesh-wave", 3), ("road-FLA", 4)]
     for name, delta in cases:
-        graph = structure(data, name)
+        graph = load(data, name)
         for mode in MODES:
-            ours, theirs = best_times(
+            ours, theirs = race(
                 partial(sgn_fast.write, graph, scratch / "store", delta, mode),
                 partial(plain, graph, delta, mode),
                 between=partial(empty, scratch),
@@ -122,36 +93,35 @@ def large(data, scratch):
     """Ten million vertices and a hundred million edges, written and verified."""
     edges = random_edges(10**7, 10**8)
     for mode in MODES:
-        store, seconds, peak = measured(partial(sgn_fast.write, edges, scratch / "store", 1, mode))
-        _, checking, peak_checking = measured(store.verify)
+        start = time.perf_counter()
+        peak = peak_bytes(lambda mode=mode: sgn_fast.write(edges, scratch / "store", 1, mode).verify())
         print(
-            f"{mode}: {store.nbytes / 1e9:.1f} GB written in {seconds:.1f} s and verified in "
-            f"{checking:.1f} s, {max(peak, peak_checking) / 1e9:.2f} GB above the input"
+            f"{mode}: {sgn_fast.load(scratch / 'store').nbytes / 1e9:.1f} GB written and verified in "
+            f"{time.perf_counter() - start:.1f} s, {peak / 1e9:.2f} GB above the input"
         )
         empty(scratch)
 
 
 def stream(data, scratch):
     """More than a billion pairs through `iter_chunks`."""
-    graph = structure(data, "github")
+    graph = load(data, "github")
     for mode in MODES:
-        chunks = sgn_fast.iter_chunks(graph, 4, mode)
-        pairs, seconds, peak = measured(partial(sum, (chunk.num_pairs for chunk in chunks)))
-        print(f"{mode}: {pairs:,} pairs in {seconds:.0f} s, {peak / 1e9:.2f} GB above the input")
+        start, sizes = time.perf_counter(), []
+        peak = peak_bytes(partial(sizes.extend, (c.num_pairs for c in sgn_fast.iter_chunks(graph, 4, mode))))
+        seconds = time.perf_counter() - start
+        print(f"{mode}: {sum(sizes):,} pairs in {seconds:.0f} s, {peak / 1e9:.2f} GB above the input")
 
 
 def dask(data, scratch):
     """Two workers of one thread each, beside one."""
-    from distributed import Client, LocalCluster
-
-    graph = structure(data, "github")
+    graph = load(data, "github")
     roots = np.arange(0, graph.num_nodes, 4)
     times = []
     for workers in (1, 2):
         options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
         with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster) as client:
             job = partial(sgn_fast.write, graph, scratch / "store", 3, "dfs", roots=roots, client=client)
-            times += [*best_times(job, repeats=2, between=partial(empty, scratch))]
+            times += [*race(job, between=partial(empty, scratch))]
     print(f"one worker {times[0]:.1f} s, two {times[1]:.1f} s; speed-up {times[0] / times[1]:.2f}")
 
 
@@ -170,7 +140,7 @@ def kills(data, scratch):
         files = sorted(path for path in store.rglob("*") if path.is_file())
         return [(path, hashlib.sha1(path.read_bytes()).digest()) for path in files]
 
-    (seconds,) = best_times(start().wait, repeats=1)
+    (seconds,) = race(start().wait, turns=1)
     sound, rng = digest(), random.Random(0)
     killed = identical = 0
     while killed < 50:
@@ -189,16 +159,12 @@ def start_up(data, scratch):
     """`--help`, beside importing NumPy."""
     commands = [[*COMMAND, "--help"], [sys.executable, "-c", "import numpy"]]
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
-    ours, numpy = best_times(*(partial(run, command) for command in commands), repeats=15)
+    ours, numpy = race(*(partial(run, command) for command in commands), turns=15)
     print(f"{ours * 1000:.0f} ms against {numpy * 1000:.0f} ms; ratio {ours / numpy:.2f}")
 
 
 def whole_array(store):
     return sgn_fast.load(store).vertex
-
-
-def peak_bytes(job):
-    return measured(job)[2]
 
 
 def scaling(data, scratch):
@@ -227,10 +193,10 @@ def scaling(data, scratch):
     (scratch / "out").mkdir()
     small, big = steps(500), steps(1581)
     for name in small:
-        first, second = best_times(small[name], big[name], between=partial(empty, scratch / "out"))
+        first, second = race(small[name], big[name], between=partial(empty, scratch / "out"))
         peaks = []
         for job in (small[name], big[name]):
-            # A fresh process has no freed memory to reuse.
+            # A fresh process has none of Arrow's freed memory to reuse.
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 peaks.append(pool.apply(peak_bytes, [job]) / 1e6)
             empty(scratch / "out")

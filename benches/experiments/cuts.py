@@ -93,11 +93,11 @@ def generate(seed: int) -> list[list[Data]]:
 class Marker(torch.nn.Module):
     def __init__(self, run: Run) -> None:
         super().__init__()
-        layers, self.marks_edges = int(run.setting("layers")), run.set == "edges"
+        self.marks_edges = run.set == "edges"
         if run.model == "GIN":
-            self.network = GIN(1, WIDTH, 2 * layers, norm="batch_norm", jk="cat")
+            self.network = GIN(1, WIDTH, 2, norm="batch_norm", jk="cat")
         else:
-            self.network = SGN(1, WIDTH, layers, delta=DELTA, mode="dfs")
+            self.network = SGN(1, WIDTH, 1, delta=DELTA, mode="dfs")
         self.head = MLP([WIDTH * (1 + self.marks_edges), WIDTH, 2], norm=None)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -132,6 +132,7 @@ def score(run: Run, _: Path, device: str) -> Score:
         lambda: tuple(map(outputs, held_out)),
         epochs=50,
         every=10,
-        rate=0.005,
-        weight_decay=run.setting("wd"),
+        rate=0.002,
+        weight_decay=1e-3,
+        class_weight=torch.tensor([1, run.setting("cuts")], device=device),
     )

@@ -39,7 +39,10 @@ class Task(NamedTuple):
     sets: list[str]
     models: list[str]
     grid: list[str]
-    """Every model gets all of these. `reach` is δ for SGN; the controls take it as one more layer."""
+    """Every model gets all of these.
+
+    `reach` is δ for SGN; the controls take it as one more layer. `cuts` is the rare class's weight in the loss.
+    """
     splits: int = SPLITS
 
 
@@ -66,7 +69,7 @@ TASKS = {
     "cuts": Task(
         ["vertices", "edges"],
         ["SGN-DF", "GIN", "majority"],
-        ["layers=1 wd=1e-3", "layers=1 wd=3e-4"],
+        ["cuts=30", "cuts=1"],
         splits=3,
     ),
 }

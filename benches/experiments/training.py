@@ -27,6 +27,7 @@ def train(
     rate: float,
     weight_decay: float,
     patience: int | None = None,
+    class_weight: Tensor | None = None,
 ) -> Score:
     """Validates after `every` epochs. Without `patience`, all epochs run, at a cosine rate.
 
@@ -49,7 +50,7 @@ def train(
     def step(batch: Callable[[], Outputs]) -> Tensor:
         model.train()
         optimiser.zero_grad()
-        loss = cross_entropy(*batch())
+        loss = cross_entropy(*batch(), class_weight)
         loss.backward()
         optimiser.step()
         return loss.detach()
