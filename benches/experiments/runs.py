@@ -41,7 +41,7 @@ class Task(NamedTuple):
     grid: list[str]
     """Every model gets all of these.
 
-    `reach` is δ for SGN; the controls take it as one more layer. `cuts` is the rare class's weight in the loss.
+    `reach` is δ for SGN; the controls take it as one more layer. `cuts` weighs the rare class in the loss.
     """
     splits: int = SPLITS
 
