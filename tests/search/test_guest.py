@@ -1,5 +1,6 @@
 """Memory limits, signals, forks, threads and imports."""
 
+import copy
 import os
 import sys
 import threading
@@ -184,3 +185,12 @@ def test_an_input_that_changes_meanwhile_cannot_crash_it():
                 assert 0 <= search.vertex.min() <= search.vertex.max() < 200_000
         finally:
             done.set()
+
+
+def test_a_graphs_arrays_can_be_had_while_another_thread_reads_them():
+    graph = sgn_fast.precompute(np.random.default_rng(0).integers(50_000, size=(2, 500_000)), roots=[]).graph
+    with ThreadPoolExecutor(1) as pool:
+        copied = pool.submit(copy.copy, graph)
+        while not copied.done():
+            assert not graph.neighbours.flags.writeable
+    assert copied.result() == graph

@@ -5,6 +5,7 @@ use numpy::{
     Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods,
 };
 use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use sgn_fast::{Edges, Graph, with_simd};
 
@@ -100,12 +101,12 @@ impl PyGraph {
     }
 
     #[getter]
-    fn ptr<'py>(this: &Bound<'py, Self>) -> Bound<'py, PyArray1<i64>> {
+    fn ptr<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<i64>>> {
         read_only(this, |graph| bytemuck::cast_slice(graph.csr().0))
     }
 
     #[getter]
-    fn neighbours<'py>(this: &Bound<'py, Self>) -> Bound<'py, PyArray1<i32>> {
+    fn neighbours<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<i32>>> {
         read_only(this, |graph| bytemuck::cast_slice(graph.csr().1))
     }
 }
@@ -114,10 +115,11 @@ impl PyGraph {
 fn read_only<'py, T: Element>(
     graph: &Bound<'py, PyGraph>,
     part: fn(&Graph) -> &[T],
-) -> Bound<'py, PyArray1<T>> {
+) -> PyResult<Bound<'py, PyArray1<T>>> {
     let view = ArrayView1::from(part(&graph.get().0));
     // SAFETY: the class is frozen, so its buffers stay in place while the array holds it as its base.
     let array = unsafe { PyArray1::borrow_from_array(&view, graph.clone().into_any()) };
-    array.readwrite().make_nonwriteable();
-    array
+    // `make_nonwriteable` needs an exclusive borrow, which fails while another thread reads this graph's arrays.
+    array.call_method1(intern!(graph.py(), "setflags"), (false,))?;
+    Ok(array)
 }

@@ -27,12 +27,13 @@ impl PyJob {
         let raised = Arc::new(Mutex::new(None));
         let keep = Arc::clone(&raised);
         let mut job = Job::new().observer(move |progress| {
-            let outcome = Python::attach(|py| {
+            let outcome = Python::try_attach(|py| {
                 py.check_signals()?;
                 let arguments = (progress.stage, progress.done, progress.total);
                 report.as_ref().map_or(Ok(()), |report| report.call1(py, arguments).map(drop))
             });
-            let Err(error) = outcome else { return ControlFlow::Continue(()) };
+            // A daemon thread can outlive the interpreter, and then has nobody to report to.
+            let Some(Err(error)) = outcome else { return ControlFlow::Continue(()) };
             *keep.lock().unwrap() = Some(error);
             ControlFlow::Break(())
         });
