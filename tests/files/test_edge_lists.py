@@ -114,6 +114,7 @@ def test_words_as_ids(read, text, header):
         ("from,to\n", ["from", "to"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*is no number")
 def test_names(read, text, names):
     assert read(text, header=False).names.tolist() == names
 
@@ -129,6 +130,7 @@ def test_names(read, text, names):
         "a b\nfrom to\nc d\n",
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*is no number")
 def test_a_first_row_that_could_be_an_edge_is_never_guessed(read, text):
     with pytest.raises(ValueError, match=r"line 1: .*header=True.*--no-header"):
         read(text)
@@ -254,3 +256,58 @@ def test_renumbering_across_blocks(read, largest, last):
     rows = [tuple(map(type(last), row)) for row in rows]
     assert edges(graph) == rows
     assert graph.names.tolist() == sorted({name for row in rows for name in row})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source_id,source_name,target_name,target_id\n1,ann,bob,2\n",
+        "source_name,target_name,source_id,target_id\nann,ann,1,2\n",
+        "source,from,to\nweb,1,2\n",
+        "source,to,target\n1,1999,2\n",
+    ],
+)
+def test_the_id_columns_belong_together(read, text):
+    assert edges(read(text)) == [(1, 2)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,1\n0,0,1\n1,0,0\n",
+        "0 2.5 0\n2.5 0 7\n0 7 0\n",
+        ";A;B;C\nA;0;1;1\nB;1;0;0\nC;1;0;0\n",
+        ",0,1,2\n0,0,1,1\n1,1,0,0\n2,1,0,0\n",
+    ],
+)
+def test_an_adjacency_matrix_is_no_edge_list(tmp_path, text):
+    (tmp_path / "table.csv").write_text(text)
+    with pytest.raises(ValueError, match="line 1: this looks like an adjacency matrix"):
+        read_graph(tmp_path / "table.csv")
+
+
+def test_a_square_table_of_edges_is_no_matrix(read):
+    assert edges(read("1 2 3\n2 3 1\n3 1 2\n")) == [(1, 2), (2, 3), (3, 1)]
+
+
+def test_a_header_in_a_comment_costs_no_edge(read):
+    with pytest.raises(ValueError, match="line 2: '1,2' is an edge"):
+        read("# source,target\n1,2\n2,3\n", header=True)
+
+
+def test_numbered_columns_from_pandas(read):
+    text = ",0,1\n0,5,6\n1,6,7\n"
+    with pytest.raises(ValueError, match="could be a header"):
+        read(text)
+    assert edges(read(text, header=True)) == [(5, 6), (6, 7)]
+
+
+@pytest.mark.parametrize("mark", ["NA", "nan", "NULL", "\\N", "-"])
+def test_many_missing_values_among_numbers_are_a_warning(read, mark):
+    with pytest.warns(UserWarning, match=r"line 3: the id .* is no number"):
+        assert read(f"from,to\n1,2\n2,{mark}\n3,{mark}\n").num_nodes == 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_nothing_is_left_open(read):
+    assert edges(read("1 2\n")) == edges(read(gzip.compress(b"1 2\n"))) == [(1, 2)]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gzip
+import io
+import json
 import os
 import zlib
 from collections.abc import Callable
@@ -81,7 +83,9 @@ def _read(
     from .edge_list import read_edge_list
     from .matrix_market import BANNER, read_matrix_market
 
-    source = TextSource(file, start, job, report)
-    if BANNER.match(source.top) or name.lower().endswith((".mtx", ".mtx.gz")):
-        return read_matrix_market(source)
-    return read_edge_list(source, num_nodes, header)
+    # Bytes that are not UTF-8 do no harm in a comment; in an id they are refused, with their line.
+    with io.TextIOWrapper(file, json.detect_encoding(start), errors="surrogateescape") as stream:
+        source = TextSource(stream, job, report)
+        if BANNER.match(source.top) or name.lower().endswith((".mtx", ".mtx.gz")):
+            return read_matrix_market(source)
+        return read_edge_list(source, num_nodes, header)

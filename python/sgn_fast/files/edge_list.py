@@ -22,6 +22,7 @@ from .rows import BLANKS, NUMBER, Row, split_rows
 from .source import TextSource
 
 _KONECT_TWO_SIDED = re.compile(r"^[ \t]*%[ \t]*bip\b", re.MULTILINE)
+_MISSING_VALUE = r"(?i:n/?a|<na>|nan|null|none|\\N|-?inf|[-?.])"
 
 
 def read_edge_list(source: TextSource, num_nodes: int | None, header: bool | None) -> NamedGraph:
@@ -137,7 +138,8 @@ def _check_words(blocks: list[Block], layout: Layout, preamble: str) -> None:
         )
 
     # Any word is a fair name, but one that stands nearly alone among numbers is more likely damage.
-    if _few_words(blocks):
+    # So are the marks of missing values, however many, where they are the only words.
+    if _few_words(blocks) or not _find(blocks, lambda ids: _differs_from(ids, f"{NUMBER}|{_MISSING_VALUE}")):
         warnings.warn(
             f"line {line}: the id {shown(name)} is no number, so all ids are read as text", stacklevel=5
         )

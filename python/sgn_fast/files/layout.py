@@ -6,14 +6,18 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
+
+import numpy as np
 
 from .named_graph import LineError, shown
 from .rows import BLANKS, Row, is_number, split_rows, without_tail
 
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 30
-_ID_SUFFIX = "(?:node|vertex)?(?:id|name)?"
+_MOST_RIVALS = 16
+_WIDE_MATRIX = 100
+_ID_SUFFIX = "(?P<suffix>(?:node|vertex)?(?:id|name)?)"
 _USUAL_NAMES = [
     (re.compile(first + _ID_SUFFIX), re.compile(second + _ID_SUFFIX))
     for first, second in [
@@ -63,6 +67,21 @@ def find_layout(top: str, header: bool | None) -> Layout:
     if below:
         width = max(_usual_width(rows[first:])[0], 2)
     regular = len(below) > 1 and all(len(edge.cells) >= width for edge in rows[first:-1])
+    if named is None and (_is_matrix(rows[first:], width) or _is_matrix(below, width)):
+        raise LineError(
+            row.line,
+            "this looks like an adjacency matrix; save it as Matrix Market or with one edge a row, "
+            "or if these are edges, name the two vertex columns 'source' and 'target'",
+        )
+    if header and _starts_with_numbers(row) and _names_in_comment(top, separator, row):
+        raise LineError(
+            row.line,
+            f"{shown(row.text)} is an edge, since the column names are in the comment above it; "
+            "leave out header=True (--header)",
+        )
+    # How pandas heads a table whose columns have no names.
+    if header is None and row.cells[:3] == ["", "0", "1"] and below and below[0].cells[0]:
+        raise header_question(row)
 
     if named is not None or header or (header is None and not _starts_with_numbers(row)):
         if sum(map(bool, row.cells)) < 2:
@@ -133,6 +152,29 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
     return widths.most_common(1)[0] if widths else (0, 0)
 
 
+def _is_matrix(rows: list[Row], width: int) -> bool:
+    """Whether the rows, less any labels in front, are a square of 0 and 1, or symmetric about zeros."""
+    if len(rows) < 3 or any(len(row.cells) != width for row in rows):
+        return False
+    for labels in (0, 1):
+        # Of a large matrix, the sample holds only the first rows.
+        if len(rows) == width - labels or max(len(rows), _WIDE_MATRIX) < width:
+            corner = [tuple(row.cells[labels : labels + len(rows)]) for row in rows]
+            if all(is_number(cell) for cells in corner for cell in cells):
+                values = np.array(corner, np.float64)
+                if np.isin(values, (0, 1)).all() or (
+                    (values == values.T).all() and not values.diagonal().any()
+                ):
+                    return True
+    return False
+
+
+def _names_in_comment(top: str, separator: str, row: Row) -> bool:
+    """Whether the line above `row` is a comment with usual column names, as SNAP and NumPy write them."""
+    above = next((other for other in split_rows(top, separator, 1) if other.line >= row.line - 1), row)
+    return above.comment and _named_columns(above) is not None
+
+
 def _margin(row: Row) -> int:
     return next(column for column, cell in enumerate(row.cells) if cell)
 
@@ -153,10 +195,21 @@ def _plain_name(cell: str) -> str:
 def _named_columns(row: Row) -> tuple[int, int] | None:
     names = [_plain_name(cell) for cell in row.cells]
     for patterns in _USUAL_NAMES:
-        first, second = ([i for i, name in enumerate(names) if usual.fullmatch(name)] for usual in patterns)
+        first, second = (list(filter(None, map(usual.fullmatch, names))) for usual in patterns)
         if first and second:
-            return first[0], second[0]
+            source, target = min(product(first[:_MOST_RIVALS], second[:_MOST_RIVALS]), key=_unfitness)
+            return names.index(source[0]), names.index(target[0])
     return None
+
+
+def _unfitness(pair: tuple[re.Match[str], re.Match[str]]) -> tuple[bool, ...]:
+    """Among several usual names, two that belong together come first, and ids before names, which repeat."""
+    source, target = pair
+    return (
+        source[0].startswith("from") != target[0].startswith("to"),
+        source["suffix"] != target["suffix"],
+        source["suffix"].endswith("name"),
+    )
 
 
 def _could_be_edge(row: Row, separator: str, width: int) -> bool:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import io
-import json
 import re
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import TextIO
 
 from .._native import Job
 from .named_graph import LineError
@@ -20,11 +18,10 @@ _DATA_LINE = re.compile(r"^[^\S\n]*[^#%\s]", re.MULTILINE)
 class TextSource:
     """`top` is the first block, which reaches past any comments; `next_block` gives those after it."""
 
-    def __init__(self, file: BinaryIO, start: bytes, job: Job, report: Callable[[], None]) -> None:
+    def __init__(self, stream: TextIO, job: Job, report: Callable[[], None]) -> None:
         self.job = job
         self._report = report
-        # Bytes that are not UTF-8 do no harm in a comment; in an id they are refused, with their line.
-        self.stream = io.TextIOWrapper(file, json.detect_encoding(start), errors="surrogateescape")
+        self.stream = stream
         blocks = [self.next_block()]
         while blocks[-1] and not _DATA_LINE.search(blocks[-1]):
             job.count_as_used(4 * len(blocks[-1]))
