@@ -2,12 +2,15 @@
 
 import numbers
 import operator
+import sys
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 MAX_DELTA = 255
+SEARCH_MODES = ("bfs", "dfs")
+COLOUR_MODES = (*SEARCH_MODES, "edge")
 
 Mode: TypeAlias = Literal["bfs", "dfs"]
 
@@ -21,6 +24,13 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
     return number
 
 
+def byte_count(name: str, value: Any) -> int:
+    """A size, which is often written as 4e9 or worked out as a share of another."""
+    if isinstance(value, float | np.floating) and np.isfinite(value):
+        value = int(value)
+    return whole_number(name, value, 1, sys.maxsize)
+
+
 def check_delta(delta: int) -> int:
     return whole_number("delta", delta, 1, MAX_DELTA)
 
@@ -32,9 +42,15 @@ def check_mode(mode: str) -> Mode:
             'mode "edge" gives colours only: it runs a whole 1-WL for each edge and defines no η. '
             'Use it with colour, vertex_hash or graph_hash, or pass "bfs" or "dfs" here'
         )
-    if mode not in ("bfs", "dfs"):
+    if mode not in SEARCH_MODES:
         raise ValueError(f'mode is {mode!r}, but must be "bfs" or "dfs"')
     return "bfs" if mode == "bfs" else "dfs"
+
+
+def check_colour_mode(mode: str) -> str:
+    if mode not in COLOUR_MODES:
+        raise ValueError(f'mode is {mode!r}, but must be "bfs", "dfs" or "edge"')
+    return mode
 
 
 def as_array(name: str, values: Any) -> NDArray[Any]:

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import as_integers, check_delta, whole_number
+from ._checks import as_integers, check_colour_mode, check_delta, whole_number
 from ._graphs import as_edge_list, as_graph
 from ._job import Progress, ProgressBar, new_job
 from ._labels import hash_labels, vertex_labels
 
-_MODES = ("bfs", "dfs", "edge")
 _WAYS_OUT = "Raise max_memory, or lower threads: each needs 20 bytes a vertex."
 # The least that any colouring takes, and what a hash takes once it is a string in a list.
 _BYTES_PER_NODE = 32
@@ -146,9 +145,7 @@ def _task(
     edge_attr: Any,
     job: _native.Job,
 ) -> _Task:
-    delta = check_delta(delta)
-    if mode not in _MODES:
-        raise ValueError(f'mode is {mode!r}, but must be "bfs", "dfs" or "edge"')
+    delta, mode = check_delta(delta), check_colour_mode(mode)
     edges = source if edge_attr is None else as_edge_list(source, num_nodes)
     graph = as_graph(edges, num_nodes, job, _BYTES_PER_NODE)
     labels, edge_labels = vertex_labels(node_attr, source, graph.num_nodes, job), None

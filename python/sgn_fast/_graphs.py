@@ -29,6 +29,10 @@ def is_scipy(graph: object) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(graph))
 
 
+def _is_graph_object(item: object) -> bool:
+    return is_networkx(item) or is_scipy(item) or hasattr(item, "edge_index")
+
+
 def as_edge_list(graph: Any, num_nodes: int | None = None) -> EdgeList:
     edges, own_count = (graph, None) if type(graph) is np.ndarray else _unwrap(graph)
     edge_index = as_integers("edge_index", edges)
@@ -79,6 +83,9 @@ def _unwrap(graph: Any) -> tuple[Any, int | None]:
         return [], graph.num_nodes
     if hasattr(graph, "layout") and str(graph.layout) != "torch.strided":
         raise TypeError("edge_index is a sparse tensor; pass its indices, as a (2, E) tensor")
+    # NumPy would read two networkx graphs as two rows of ids.
+    if isinstance(graph, list | tuple) and any(map(_is_graph_object, graph[:2])):
+        raise TypeError("edge_index is a list of graphs; pass one at a time, or join them in a PyG Batch")
     if not (hasattr(graph, "__array__") or isinstance(graph, list | tuple)):
         raise TypeError(
             f"edge_index is a {type(graph).__name__}, but must be a (2, E) array, tensor or nested list, "

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from . import _native
-from ._checks import whole_number
+from ._checks import byte_count, whole_number
 
 MAX_THREADS = 1024
 _QUIET_SECONDS = 1.0
@@ -61,8 +61,5 @@ def new_job(
     if threads is not None:
         threads = whole_number("threads", threads, 1, MAX_THREADS)
     if max_memory is not None:
-        # Sizes are often written as 4e9.
-        if isinstance(max_memory, float) and max_memory.is_integer():
-            max_memory = int(max_memory)
-        max_memory = whole_number("max_memory", max_memory, 1, sys.maxsize)
+        max_memory = byte_count("max_memory", max_memory)
     return _native.Job(threads, max_memory, report, ways_out)

@@ -1,11 +1,10 @@
 """Searching from many roots: all at once, in chunks, or from a sample."""
 
-import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from . import _native
-from ._checks import as_roots, check_delta, check_mode, whole_number
+from ._checks import as_roots, byte_count, check_delta, check_mode
 from ._graphs import as_graph
 from ._job import Progress, ProgressBar, new_job
 from ._labels import vertex_labels
@@ -118,7 +117,7 @@ def iter_chunks(
     total = graph.num_nodes if root_ids is None else len(root_ids)
     if chunk_bytes is None:
         chunk_bytes = _CHUNK_BYTES if max_memory is None else min(_CHUNK_BYTES, int(max_memory) // 8 + 1)
-    chunk_bytes = whole_number("chunk_bytes", chunk_bytes, 1, sys.maxsize)
+    chunk_bytes = byte_count("chunk_bytes", chunk_bytes)
 
     def chunks() -> Iterator[Search]:
         done = held = 0

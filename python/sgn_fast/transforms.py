@@ -17,7 +17,7 @@ from torch_geometric.data import Data
 from torch_geometric.transforms import BaseTransform
 
 from . import precompute, vertex_hash
-from ._checks import check_delta, check_mode, whole_number
+from ._checks import check_colour_mode, check_delta, check_mode, whole_number
 from .nn._attached import pack
 
 _COLOURS_FORMAT = 1
@@ -72,7 +72,7 @@ class AddColours(BaseTransform):  # type: ignore[misc]
     ) -> None:
         self.settings: dict[str, Any] = {
             "delta": check_delta(delta),
-            "mode": mode if mode == "edge" else check_mode(mode),
+            "mode": check_colour_mode(mode),
             "rounds": whole_number("rounds", rounds, 0, 2**31 - 1),
             "node_attr": node_attr,
             "edge_attr": edge_attr,

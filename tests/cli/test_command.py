@@ -146,3 +146,18 @@ def test_in_a_pipe_under_an_ascii_locale():
     ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = subprocess.run(command, shell=True, input=edges.encode(), capture_output=True, env=ascii_only)
     assert (done.stdout.decode(), done.stderr) == ("kind,vertex,other\nvertex,Zoë,\n", b"")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions")
+def test_a_replaced_output_stays_private(run, tmp_path):
+    (tmp_path / "cuts.csv").touch(0o600)
+    run("cuts friends.csv -o cuts.csv --overwrite")
+    assert (tmp_path / "cuts.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_thread_that_cannot_start_takes_one_line(run, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("threading.Thread.start", refuse)
+    assert "can't start new thread" in run("info friends.csv", 1)

@@ -1,5 +1,6 @@
 """Labels, batches and their errors."""
 
+import tracemalloc
 from decimal import Decimal
 from fractions import Fraction
 
@@ -153,3 +154,24 @@ def test_a_large_graph_in_a_batch():
 def test_bad_input(graph, options, error, message):
     with pytest.raises(error, match=message):
         sgn_fast.graph_hash(graph, **options)
+
+
+def test_many_python_labels_are_hashed_in_little_memory():
+    count = 100_000
+    labels = [number if number % 2 else float(number) for number in range(count)]
+    options = {"rounds": 0, "num_nodes": count}
+    tracemalloc.start()
+    try:
+        hashes = sgn_fast.vertex_hash([[], []], node_attr=labels, **options)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 50 * count
+    assert hashes.tolist() == sgn_fast.vertex_hash([[], []], node_attr=np.arange(count), **options).tolist()
+    with pytest.raises(ValueError, match=f"label {count - 1} holds NaN"):
+        sgn_fast.vertex_hash([[], []], node_attr=[*labels[1:], float("nan")], **options)
+
+
+def test_a_label_that_is_no_unicode():
+    with pytest.raises(ValueError, match=r"node_attr: .* surrogates not allowed"):
+        sgn_fast.colour([[0], [1]], node_attr=["a", "\udc80"])

@@ -149,3 +149,14 @@ def test_roots():
 def test_bad_input(call, edges, options, error, message):
     with pytest.raises(error, match=message):
         call(edges, **options)
+
+
+@pytest.mark.parametrize("call", [sgn_fast.precompute, sgn_fast.graph_hash])
+def test_two_graphs_are_not_two_rows_of_ids(call):
+    with pytest.raises(TypeError, match="a list of graphs"):
+        call([nx.path_graph(3), nx.cycle_graph(3)])
+
+
+def test_sizes_may_be_floats():
+    chunks = sgn_fast.iter_chunks([[0, 1], [1, 2]], chunk_bytes=1e6, max_memory=1e9 / 3)
+    assert [chunk.num_pairs for chunk in chunks] == [9]

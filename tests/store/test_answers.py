@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import networkx as nx
 import numpy as np
 import pytest
 import xxhash
@@ -140,3 +141,24 @@ def test_numpy_alone_reads_it(tmp_path):
 def test_import_stays_light():
     code = "import sys, sgn_fast.cli; print({'pyarrow', 'xxhash', 'distributed', 'tqdm'} & set(sys.modules))"
     assert run_python(code) == "set()\n"
+
+
+def test_parts_of_a_store_keep_its_labels_and_names(tmp_path):
+    edges, labels = [[0, 1], [1, 2]], [1, 0, 0]
+    store = sgn_fast.write(edges, tmp_path / "all", node_attr=labels, names=["a", "b", "c"], shard_bytes=1e2)
+    assert next(store.between(1, 2)).colours.tolist() == sgn_fast.colour(edges, node_attr=labels).tolist()
+    next(store.chunks()).save(tmp_path / "part")
+    assert sgn_fast.load(tmp_path / "part").names.tolist() == ["a", "b", "c"]
+    with pytest.raises(ValueError, match="start is -1"):
+        next(store.between(-1, 2))
+
+
+@pytest.mark.parametrize("names", [{0: "a", 1: "b"}, {"a", "b"}, "ab"])
+def test_names_must_be_listed_in_order(tmp_path, names):
+    with pytest.raises(TypeError, match="in the order of the vertices"):
+        sgn_fast.write([[0], [1]], tmp_path, names=names)
+
+
+def test_names_from_networkx(tmp_path):
+    graph = nx.Graph([("b", "a")])
+    assert sgn_fast.write(graph, tmp_path, names=graph.nodes).names.tolist() == ["b", "a"]

@@ -86,4 +86,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, MemoryError, ImportError) as error:
         _say("error", str(error) or "out of memory")
         return 1
+    except Exception as error:
+        # Such as a thread that cannot start, or whatever a cluster's worker raised.
+        _say("error", f"{type(error).__name__}: {error}")
+        return 1
     return 0

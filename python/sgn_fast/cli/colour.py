@@ -6,8 +6,9 @@ different graphs: use 'hash --vertices' for that. No pairs are kept, so memory f
 
 from argparse import ArgumentParser, Namespace
 
+from .._checks import COLOUR_MODES
 from .._colours import colour
-from .options import COLOUR_MODES, add_graph, add_limits, add_search, limits, read
+from .options import add_graph, add_limits, add_search, limits, read
 from .output import add_output, cells, open_output, values, write_table
 
 

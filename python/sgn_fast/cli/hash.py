@@ -6,8 +6,9 @@ do not prove that they are. With --vertices, prints CSV with the columns vertex 
 
 from argparse import ArgumentParser, Namespace
 
+from .._checks import COLOUR_MODES
 from .._colours import graph_hash, vertex_hash
-from .options import COLOUR_MODES, add_graph, add_limits, add_search, limits, read
+from .options import add_graph, add_limits, add_search, limits, read
 from .output import add_output, cells, open_output, values, write_table
 
 

@@ -8,10 +8,9 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from collections.abc import Sequence
 from typing import Any
 
+from .._checks import SEARCH_MODES
 from ..files import NamedGraph, read_graph
 
-SEARCH_MODES = ("bfs", "dfs")
-COLOUR_MODES = (*SEARCH_MODES, "edge")
 DEFAULT_DELTA = 2
 GRAPH_HELP = "an edge list, Matrix Market, .npy or .npz file, gzipped or not"
 

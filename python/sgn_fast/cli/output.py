@@ -6,6 +6,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Sequence
@@ -76,6 +77,8 @@ def open_output(options: Namespace) -> Iterator[TextIO]:
     draft = path if is_device else Path(f"{path.resolve()}.{os.getpid()}.part")
     try:
         with draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            if path.is_file():
+                shutil.copymode(path, draft)
             yield file
         if not is_device:
             draft.replace(path.resolve())

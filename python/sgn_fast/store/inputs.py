@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from itertools import pairwise
 from typing import Any
 
@@ -25,6 +25,11 @@ def to_arrays(
         arrays["roots"] = roots
     if names is None:
         return arrays, None
+    # A view of a dict's keys, such as networkx's `nodes`, has the order of the vertices.
+    if isinstance(names, str | set | frozenset) or (
+        isinstance(names, Mapping) and not isinstance(names, Set)
+    ):
+        raise TypeError(f"names is a {type(names).__name__}, but must be a list in the order of the vertices")
     if not isinstance(names, np.ndarray):
         names = np.array(names.tolist() if hasattr(names, "tolist") else list(names), object)
     if names.shape != (search.num_nodes,):

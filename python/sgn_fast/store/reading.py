@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import sys
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._checks import whole_number
 from .._job import Progress, ProgressBar, new_job
 from .._result import ARRAY_NAMES, Search
 from .arrays import DTYPES, ArrayFile, StoreError
@@ -157,12 +159,15 @@ class Store(Search):
         max_memory = self._max_memory if max_memory is None else max_memory
         lacking = sum(self._nbytes(name) for name in ARRAY_NAMES if name not in vars(self))
         new_job(max_memory=max_memory, ways_out=_WAYS_OUT).ensure_memory(lacking)
-        return super().eta_csr(threads=threads, max_memory=max_memory, progress=progress)
+        progress = self._progress if progress is None else progress
+        return super().eta_csr(threads=self._threads_or(threads), max_memory=max_memory, progress=progress)
 
     def cut_vertices(self, *, threads: int | None = None) -> NDArray[np.int32]:
+        threads = self._threads_or(threads)
         return join_vertices(chunk.cut_vertices(threads=threads) for chunk in self._at_least_one_chunk())
 
     def cut_edges(self, *, threads: int | None = None) -> NDArray[np.int32]:
+        threads = self._threads_or(threads)
         return join_edges(chunk.cut_edges(threads=threads) for chunk in self._at_least_one_chunk())
 
     def chunks(self) -> Iterator[Search]:
@@ -171,6 +176,7 @@ class Store(Search):
 
     def between(self, start: int, stop: int) -> Iterator[Search]:
         """Results that together hold the roots at places `start` to `stop`."""
+        start, stop = whole_number("start", start, 0, sys.maxsize), whole_number("stop", stop, 0, sys.maxsize)
         boundaries = self._manifest.boundaries
         while start < min(stop, self.num_roots):
             index = bisect_right(boundaries, start) - 1
@@ -197,6 +203,9 @@ class Store(Search):
 
     def _nbytes(self, name: str) -> int:
         return self._length(name) * np.dtype(DTYPES[name]).itemsize
+
+    def _threads_or(self, threads: int | None) -> int | None:
+        return self._threads if threads is None else threads
 
     def _job(self) -> _native.Job:
         job = new_job(self._threads, self._max_memory, ways_out=_WAYS_OUT)
@@ -266,6 +275,10 @@ class Shard(Search):
     @property
     def labels(self) -> NDArray[np.int64] | None:
         return self._store.labels
+
+    @property
+    def names(self) -> NDArray[Any] | None:
+        return self._store.names
 
     @cached_property
     def colours(self) -> NDArray[np.int64]:

@@ -64,4 +64,5 @@ def slice_of(search: Search, start: int, stop: int) -> Search:
         target_ptr - target_ptr[0],
         search.target[target_ptr[0] : target_ptr[-1]],
         search.graph,
+        search.labels,
     )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import os
-import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import as_roots, check_delta, check_mode, whole_number
+from .._checks import as_roots, byte_count, check_delta, check_mode
 from .._graphs import as_graph
 from .._job import Progress, ProgressBar, new_job
 from .._labels import vertex_labels
@@ -160,7 +159,7 @@ def _fill(
 ) -> None:
     base = source.base
     inputs, kind_of_names = to_arrays(base, source.roots, names)
-    shard_bytes = whole_number("shard_bytes", shard_bytes, 1, sys.maxsize)
+    shard_bytes = byte_count("shard_bytes", shard_bytes)
     settings = Settings(base.delta, base.mode, base.num_nodes, shard_bytes, kind_of_names)
     infos = {name: ArrayInfo.of(name, array) for name, array in inputs.items()}
     with claim(Path(path).resolve()) as folder:
