@@ -1,10 +1,11 @@
 import codecs
 import gzip
+from threading import get_ident
 
 import numpy as np
 import pytest
 
-from sgn_fast.files import read_graph, source
+from sgn_fast.files import blocks, read_graph, source
 
 NUMBERS = [(1, 2), (2, 30), (30, 4)]
 WORDS = [("ann", "bob"), ("bob", "cy"), ("cy", "di")]
@@ -311,3 +312,10 @@ def test_many_missing_values_among_numbers_are_a_warning(read, mark):
 @pytest.mark.filterwarnings("error")
 def test_nothing_is_left_open(read):
     assert edges(read("1 2\n")) == edges(read(gzip.compress(b"1 2\n"))) == [(1, 2)]
+
+
+def test_untidy_rows_are_read_where_ctrl_c_is_heard(read, monkeypatch):
+    threads, split_rows = set(), blocks.split_rows
+    monkeypatch.setattr(blocks, "split_rows", lambda *row: threads.add(get_ident()) or split_rows(*row))
+    assert edges(read("1 2\n\n" * 50, threads=4)) == [(1, 2)] * 50
+    assert threads == {get_ident()}

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -83,3 +84,9 @@ def test_a_lost_worker_changes_nothing(client, tmp_path):
 def test_an_address_is_no_client(tmp_path):
     with pytest.raises(TypeError, match="Client"):
         sgn_fast.write(EDGES, tmp_path, client="an address")
+
+
+def test_a_cluster_is_no_client(tmp_path):
+    cluster = SimpleNamespace(scheduler_info={}, asynchronous=False)
+    with pytest.raises(TypeError, match="must be a dask"):
+        sgn_fast.write([[0], [1]], tmp_path, client=cluster)

@@ -50,16 +50,20 @@ class Block:
 def read_blocks(source: TextSource, layout: Layout) -> list[Block]:
     """The edges of a file."""
     blocks: list[Block] = []
-    pending: deque[Future[Block]] = deque()
+    pending: deque[tuple[Future[Block | None], bytes, range]] = deque()
 
     def collect() -> None:
-        blocks.append(pending.popleft().result())
+        table, data, lines = pending.popleft()
+        # Reading row by row holds the GIL, so other threads would gain nothing, and would not hear Ctrl-C.
+        blocks.append(
+            table.result() or _read_rows(data.decode(errors="surrogateescape"), lines.start, layout)
+        )
         # The ids, and their share of the edge_index to come.
         source.job.count_as_used(blocks[-1].ids.nbytes + 16 * len(blocks[-1].lines))
 
     with ThreadPoolExecutor(source.job.threads) as pool:
         for data, lines in _numbered(source, layout.start):
-            pending.append(pool.submit(_read_block, data, lines, layout))
+            pending.append((pool.submit(_read_regular, data, lines, layout), data, lines))
             if len(pending) > 2 * source.job.threads:
                 collect()
         while pending:
@@ -77,11 +81,11 @@ def _numbered(source: TextSource, start: int) -> Iterator[tuple[bytes, range]]:
         text = source.next_block()
 
 
-def _read_block(data: bytes, lines: range, layout: Layout) -> Block:
+def _read_regular(data: bytes, lines: range, layout: Layout) -> Block | None:
     block = _read_table(data, lines, layout)
     if block is None and layout.separator == BLANKS and b'"' not in data:
         block = _read_table(_single_spaced(data), lines, layout)
-    return block or _read_rows(data.decode(errors="surrogateescape"), lines.start, layout)
+    return block
 
 
 def _single_spaced(data: bytes) -> bytes:

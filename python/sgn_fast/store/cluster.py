@@ -31,7 +31,7 @@ _graphs_lock = threading.Lock()
 
 def check_client(client: Any) -> None:
     """Refuses anything but a client that blocks."""
-    if not hasattr(client, "scheduler_info"):
+    if not (hasattr(client, "scheduler_info") and hasattr(client, "map")):
         raise TypeError(f"client is {client!r}, but must be a dask.distributed.Client")
     if client.asynchronous:
         raise TypeError("client is asynchronous, but write blocks; pass Client(address) instead")
