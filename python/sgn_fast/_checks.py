@@ -16,7 +16,7 @@ Mode: TypeAlias = Literal["bfs", "dfs"]
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool | np.bool_) or not hasattr(value, "__index__"):
+    if type(value) in (bool, np.bool_) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} is {value!r}, but must be an integer from {least} to {most}")
     number = operator.index(value)
     if not least <= number <= most:
@@ -55,8 +55,14 @@ def check_colour_mode(mode: str) -> str:
 
 def as_array(name: str, values: Any) -> NDArray[Any]:
     """An array, a tensor on any device or a nested list as an array, without a copy where possible."""
+    if type(values) is np.ndarray:
+        return values
+    if isinstance(values, np.ndarray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries: fill them or leave them out")
     if hasattr(values, "detach"):
         values = values.detach().cpu()
+        if str(values.layout) != "torch.strided":
+            values = values.to_dense()
         if str(values.dtype) == "torch.bfloat16":
             values = values.float()
     try:

@@ -86,6 +86,10 @@ def _unwrap(graph: Any) -> tuple[Any, int | None]:
     # NumPy would read two networkx graphs as two rows of ids.
     if isinstance(graph, list | tuple) and any(map(_is_graph_object, graph[:2])):
         raise TypeError("edge_index is a list of graphs; pass one at a time, or join them in a PyG Batch")
+    if hasattr(graph, "sparse_size"):
+        # PyG's EdgeIndex, which may know its vertex count.
+        rows, columns = graph.sparse_size()
+        return graph, rows if rows == columns else None
     if not (hasattr(graph, "__array__") or isinstance(graph, list | tuple)):
         raise TypeError(
             f"edge_index is a {type(graph).__name__}, but must be a (2, E) array, tensor or nested list, "

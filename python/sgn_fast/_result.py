@@ -16,7 +16,7 @@ from ._job import Progress, ProgressBar, new_job
 ARRAY_NAMES = ("roots", "root_ptr", "vertex", "distance", "link", "target_ptr", "target")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Search:
     """The balls of some roots, and η within each, as the flat arrays that Rust filled.
 
@@ -64,9 +64,12 @@ class Search:
     @cached_property
     def colours(self) -> NDArray[np.int64]:
         """The BFC or DFC colours of all vertices, whatever the roots, made on first use."""
-        with ProgressBar(None) as bar:
+        return self._colour(None, None, None)
+
+    def _colour(self, threads: int | None, max_memory: int | None, progress: Progress) -> NDArray[np.int64]:
+        with ProgressBar(progress) as bar:
             task = (self.graph, self.delta, self.mode, self.labels, None)
-            return _native.colours(task, None, new_job(report=bar))
+            return _native.colours(task, None, new_job(threads, max_memory, bar))
 
     def ball(self, v: int) -> NDArray[np.int32]:
         """The sorted vertices within δ of the root `v`. Raises `KeyError` if `v` is no root."""

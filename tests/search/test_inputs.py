@@ -160,3 +160,17 @@ def test_two_graphs_are_not_two_rows_of_ids(call):
 def test_sizes_may_be_floats():
     chunks = sgn_fast.iter_chunks([[0, 1], [1, 2]], chunk_bytes=1e6, max_memory=1e9 / 3)
     assert [chunk.num_pairs for chunk in chunks] == [9]
+
+
+def test_masked_ids_are_refused():
+    assert as_bytes(sgn_fast.precompute(np.ma.masked_array(EDGES))) == EXPECTED
+    with pytest.raises(ValueError, match="edge_index has masked entries"):
+        sgn_fast.precompute(np.ma.masked_equal(EDGES, 3))
+
+
+def test_an_edge_index_brings_its_size_and_labels_may_be_sparse():
+    pyg, torch = pytest.importorskip("torch_geometric"), pytest.importorskip("torch")
+    edges, labels = pyg.EdgeIndex([[0], [1]], sparse_size=(4, 4)), torch.eye(4)
+    assert sgn_fast.precompute(edges).num_nodes == 4
+    expected = sgn_fast.graph_hash(edges, node_attr=labels)
+    assert sgn_fast.graph_hash(edges, node_attr=labels.to_sparse()) == expected

@@ -108,3 +108,7 @@ def test_estimates(mode):
         estimate, search = sgn_fast.estimate(edges, delta, mode), sgn_fast.precompute(edges, delta, mode)
         assert estimate.num_pairs == pytest.approx(search.num_pairs, rel=tolerance)
         assert estimate.nbytes == pytest.approx(search.nbytes, rel=tolerance)
+
+
+def test_an_estimate_of_huge_balls():
+    assert sgn_fast.estimate(star_edges(200_000), 2).num_pairs == pytest.approx(200_001**2, rel=0.02)

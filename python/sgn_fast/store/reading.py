@@ -82,7 +82,7 @@ class Store(Search):
     def __init__(
         self, path: Path, manifest: Manifest, threads: int | None, max_memory: int | None, progress: Progress
     ) -> None:
-        vars(self).update(delta=manifest.settings.delta, mode=manifest.settings.mode)
+        self.delta, self.mode = manifest.settings.delta, manifest.settings.mode
         self.path = path
         self._manifest = manifest
         self._threads, self._max_memory, self._progress = threads, max_memory, progress
@@ -122,18 +122,18 @@ class Store(Search):
         return sum(map(self._nbytes, ARRAY_NAMES))
 
     @cached_property
-    def roots(self) -> NDArray[np.int32]:
+    def roots(self) -> NDArray[np.int32]:  # type: ignore[override]
         if "roots" in self._inputs:
             return self._inputs["roots"].map()
         self._job().ensure_memory(self._nbytes("roots"))
         return np.arange(self.num_nodes, dtype=np.int32)
 
     @cached_property
-    def graph(self) -> _native.Graph:
+    def graph(self) -> _native.Graph:  # type: ignore[override]
         return stored_graph(self._inputs, self._job())
 
     @cached_property
-    def labels(self) -> NDArray[np.int64] | None:
+    def labels(self) -> NDArray[np.int64] | None:  # type: ignore[override]
         return self._inputs["labels"].map() if "labels" in self._inputs else None
 
     @cached_property
@@ -143,9 +143,7 @@ class Store(Search):
 
     @cached_property
     def colours(self) -> NDArray[np.int64]:
-        with ProgressBar(self._progress) as bar:
-            task = (self.graph, self.delta, self.mode, self.labels, None)
-            return _native.colours(task, None, new_job(self._threads, self._max_memory, bar))
+        return self._colour(self._threads, self._max_memory, self._progress)
 
     def ball(self, v: int) -> NDArray[np.int32]:
         return np.asarray(self._shard_of(v).ball(v))
@@ -269,11 +267,11 @@ class Shard(Search):
         return self._store.num_nodes
 
     @property
-    def graph(self) -> _native.Graph:
+    def graph(self) -> _native.Graph:  # type: ignore[override]
         return self._store.graph
 
     @property
-    def labels(self) -> NDArray[np.int64] | None:
+    def labels(self) -> NDArray[np.int64] | None:  # type: ignore[override]
         return self._store.labels
 
     @property

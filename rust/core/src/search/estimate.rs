@@ -9,6 +9,9 @@ use crate::{Graph, Job, Mode, Result};
 /// Samples grow through these sizes until one settles the question.
 const SAMPLE_SIZES: [usize; 4] = [16, 128, 1024, 4096];
 
+/// With balls this large, a full sample takes seconds, so a rougher figure will do.
+const HUGE_BALL: usize = 100_000;
+
 /// The predicted size of a [`Search`](crate::Search).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
@@ -47,8 +50,12 @@ pub(super) struct Sampler<'a, 'g> {
 
 impl Sampler<'_, '_> {
     pub fn estimate(&self) -> Result<Estimate> {
-        let [.., usual, largest] = SAMPLE_SIZES;
-        if self.roots.count(self.graph) > largest {
+        let ([_, small, usual, largest], count) = (SAMPLE_SIZES, self.roots.count(self.graph));
+        if count > largest {
+            let rough = self.sample(small)?;
+            if rough.pairs / count > HUGE_BALL && rough.standard_error <= 0.02 * rough.bytes as f64 {
+                return Ok(rough);
+            }
             let estimate = self.sample(usual)?;
             if estimate.standard_error <= 0.005 * estimate.bytes as f64 {
                 return Ok(estimate);
