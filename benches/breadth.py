@@ -62,6 +62,7 @@ def threads(data: Path) -> None:
         calls = {mode: partial(sgn_fast.precompute, graph, delta, mode) for mode in MODES}
         calls["colours"] = partial(sgn_fast.colour, graph, delta, rounds=1)
         for what, call in calls.items():
+            call()
             alone, *more = race(*(partial(call, threads=count) for count in counts))
             row(f"{name}, δ={delta}, {what}", ms(alone), *(f"{alone / seconds:.2f}x" for seconds in more))
 
@@ -107,8 +108,9 @@ def tenfold(_: Path) -> None:
         small, large = (features(*given) for given in both)
         for feature in small:
             calls = large[feature], small[feature]
-            growths = np.divide(*race(*calls)), np.divide(*map(peak_bytes, calls))
-            row(f"{name}: {feature}", *map(times, growths))
+            more, less = map(peak_bytes, calls)
+            memory = times(more / less) if more > 1e6 else "under 1 MB"
+            row(f"{name}: {feature}", times(np.divide(*race(*calls))), memory)
 
 
 if __name__ == "__main__":

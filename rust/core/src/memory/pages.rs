@@ -131,7 +131,7 @@ mod huge {
         pub fn prepare_after(&self, written: std::ops::Range<usize>) {
             let next = written.end.next_multiple_of(PAGE);
             if self.mapped
-                && (4 * PAGE..self.size).contains(&next)
+                && (8 * PAGE..self.size).contains(&next)
                 && written.start <= next - PAGE
                 && !written.is_empty()
             {
