@@ -74,8 +74,8 @@ class Pairs(NamedTuple):
         else:
             sizes = encode(self.eta_size.log1p()).to(h.dtype)
             inputs = normalise(own + heard / self.eta_size + sizes @ count_weight[:2])
-        levels = zip(inputs.to(h.dtype).split(self.level_sizes), weight, strict=False)
-        z = torch.cat([level @ matrix for level, matrix in levels])
+        levels = inputs.to(h.dtype).split(self.level_sizes)
+        z = torch.cat([level @ weight[index] for index, level in enumerate(levels)])
         total = torch.zeros_like(wide).index_add_(
             0, self.vertex, z.to(wide.dtype) if count_weight is None else z / self.peers
         )
