@@ -4,6 +4,31 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = [
+    "MAX_NODES",
+    "MIN_BYTES_PER_ROOT",
+    "VERSION",
+    "EdgeLabels",
+    "Graph",
+    "Job",
+    "check_search",
+    "colours",
+    "cut_edges",
+    "cut_vertices",
+    "estimate",
+    "eta",
+    "eta_csr",
+    "fold",
+    "from_records",
+    "graph_hash",
+    "graph_hashes",
+    "hash_objects",
+    "hash_rows",
+    "search",
+    "to_record",
+    "vertex_hashes",
+]
+
 _Ids: TypeAlias = NDArray[np.int32]
 _Longs: TypeAlias = NDArray[np.int64]
 
