@@ -56,10 +56,8 @@ def run_missing(options: argparse.Namespace) -> None:
     missing = [run for task in options.tasks for run in runs_of(task) if run not in done and wanted(run)]
     # A time limit then leaves a smaller grid or fewer splits, rather than missing sets or models.
     missing.sort(key=lambda run: (place(run), run.seed))
-    # The server imports torch once for all workers, and has not touched CUDA when it forks.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([perform.__module__])
-    with context.Pool(options.workers) as pool:
+    # The imports ask for CUDA, which a forked child then cannot use.
+    with multiprocessing.get_context("spawn").Pool(options.workers) as pool:
         results = pool.imap_unordered(
             functools.partial(perform, data=options.data, device=options.device), missing
         )
