@@ -121,18 +121,19 @@ def race(
     return [median(seconds) for seconds in times]
 
 
+def resident_bytes(field: str) -> int:
+    """VmRSS for now, or VmHWM for the peak, on Linux. `getrusage` would count a parent's peak too."""
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+
 def peak_bytes(call: Callable[[], object]) -> int:
-    """How far `call` raises the resident memory of this process, on Linux."""
-
-    def status(field: str) -> int:
-        return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
-
+    """How far `call` raises the resident memory of this process."""
     # Freed memory that the allocator kept would be used again unseen.
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
-    before = status("VmRSS")
+    before = resident_bytes("VmRSS")
     call()
-    return status("VmHWM") - before
+    return resident_bytes("VmHWM") - before
 
 
 def row(*cells: object) -> None:

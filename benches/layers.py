@@ -7,14 +7,13 @@ DATA holds node/*.npz, graph/NCI1.npz and structure/*.npz.
 
 import argparse
 import multiprocessing
-import resource
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
 from experiments.sets import graph_set, vertex_set
-from harness import load, race
+from harness import load, race, resident_bytes
 from torch import Tensor
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GIN, global_add_pool
@@ -129,7 +128,7 @@ def train_on_pubmed(folder: Path, mode: str, device: str) -> None:
         optimiser.step()
 
     (taken,) = milliseconds([step], 5, device)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    peak = resident_bytes("VmHWM") / 1e9
     on_device = "" if device == "cpu" else f", {torch.cuda.max_memory_allocated() / 1e9:.2f} GB on the device"
     print(f"pubmed delta=3 {mode}: {taken:.1f} ms a step, {peak:.2f} GB for the process{on_device}")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from harness import heading, row
+from matplotlib.ticker import EngFormatter
 
 ROOT = Path(__file__).parent.parent
 TITLES = {
@@ -50,9 +51,9 @@ if __name__ == "__main__":
         row(title, growth(study, parameters, pairs), *fits)
         above.set(yscale="log", xscale="linear" if study in ("delta", "threads") else "log")
         below.set(xlabel=title, ylim=(0, None))
-        below.set_xticks(parameters, [f"{value:,.0f}" for value in parameters])
+        below.set_xticks(parameters, list(map(EngFormatter(sep=""), parameters)))
         below.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
     axes[0, 0].set(ylabel="ms")
-    axes[0, 0].legend()
+    figure.legend(axes[0, 0].lines, MARKERS, loc="outside upper center", ncols=len(MARKERS))
     axes[1, 0].set(ylabel="million pairs a second")
     figure.savefig(ROOT / "docs/images/scaling.png", dpi=90)
