@@ -3,6 +3,7 @@
 
 use super::hash::{Hash, Kind};
 use crate::ball::Ball;
+use crate::simd::with_simd;
 use crate::{Buffer, Graph, Job, Result};
 
 /// Molecules fit, and even full rounds to stability take no time.
@@ -77,6 +78,14 @@ impl KeptPaths {
 
     /// Gives the same signatures as `Sweep::along_paths` from each root.
     pub fn round(&mut self, colours: &[Hash], signatures: &mut [Hash]) {
+        with_simd(
+            #[inline(always)]
+            || self.sweep(colours, signatures),
+        );
+    }
+
+    #[inline(always)]
+    fn sweep(&mut self, colours: &[Hash], signatures: &mut [Hash]) {
         let [mut speakers, mut listeners] = self.pairs.each_mut().map(|pairs| &mut **pairs);
         for ((pair, signature), colour) in speakers.iter_mut().zip(&mut *signatures).zip(colours) {
             *pair = colour.mix(Kind::Pair);
@@ -84,18 +93,23 @@ impl KeptPaths {
         }
         for (index, level) in self.levels.iter().enumerate() {
             let (vertices, arcs) = (&level.vertices[..level.pair_count], &level.arcs[..level.arc_count]);
-            listeners.iter_mut().zip(vertices).for_each(|(pair, &vertex)| *pair = colours[vertex as usize]);
-            match self.labels.get(index) {
-                None => arcs.iter().for_each(|&[from, to]| listeners[to as usize] += speakers[from as usize]),
-                Some(labels) => {
-                    for (&[from, to], &label) in arcs.iter().zip(&**labels) {
-                        listeners[to as usize] += speakers[from as usize].across(label);
-                    }
-                }
-            }
-            for (pair, &vertex) in listeners.iter_mut().zip(vertices) {
-                *pair = pair.mix(Kind::Pair);
+            let labels = self.labels.get(index);
+            let mut finish = |pair: &mut Hash, vertex: u32, sum: Hash| {
+                *pair = sum.mix(Kind::Pair);
                 signatures[vertex as usize] += *pair;
+            };
+            // Where each pair has one arc, as is usual in molecules, both come in the same order.
+            if arcs.len() == vertices.len() && labels.is_none() {
+                for ((pair, &vertex), &[from, _]) in listeners.iter_mut().zip(vertices).zip(arcs) {
+                    finish(pair, vertex, colours[vertex as usize] + speakers[from as usize]);
+                }
+            } else {
+                listeners.iter_mut().zip(vertices).for_each(|(pair, &vertex)| *pair = colours[vertex as usize]);
+                for (arc, &[from, to]) in arcs.iter().enumerate() {
+                    let heard = speakers[from as usize];
+                    listeners[to as usize] += labels.map_or(heard, |labels| heard.across(labels[arc]));
+                }
+                listeners.iter_mut().zip(vertices).for_each(|(pair, &vertex)| finish(pair, vertex, *pair));
             }
             std::mem::swap(&mut speakers, &mut listeners);
         }
