@@ -8,10 +8,13 @@
 //! scanning. Most balls have one giant block, and such a vertex stops scanning once it has joined that: its
 //! other edges matter only if their far end has not, and then that end's scan finds them.
 
+use fearless_simd::prelude::*;
+
 use super::classes::Classes;
+use super::gather::Gather;
 use super::small::{SMALL_BALL, SmallClasses};
 use super::{Ball, Found, HUB_FACTOR, keep};
-use crate::simd::with_simd;
+use crate::simd::{count, discard, look_up, pack, vectorised};
 use crate::{Buffer, Job, Result};
 
 /// Row entries that an outermost vertex scans in the first pass. Each later pass takes twice as many.
@@ -28,7 +31,7 @@ pub(super) const NO_POSITION: u32 = u32::MAX;
 /// Keeps the classes of one ball.
 pub(super) trait Merger {
     /// Takes in the ball's waiting arcs, none of which is a tree edge.
-    fn absorb(&mut self, found: &mut Found) -> Result<()>;
+    fn absorb(&mut self, simd: impl Simd, found: &mut Found) -> Result<()>;
 
     /// A member of about the largest class, or `NO_POSITION` if all are bridges.
     fn giant(&self) -> u32;
@@ -64,23 +67,32 @@ impl Blocks {
 
     /// Grows `ball` around `root` and splits it into blocks.
     pub fn find(&mut self, ball: &mut Ball, root: u32, delta: u8) -> Result<()> {
-        with_simd(
-            #[inline(always)]
-            || self.grow_and_split(ball, root, delta),
-        )
+        vectorised!(simd => self.grow_and_split(simd, ball, root, delta))
     }
 
     #[inline(always)]
-    fn grow_and_split(&mut self, ball: &mut Ball, root: u32, delta: u8) -> Result<()> {
+    pub(super) fn grow_and_split(
+        &mut self,
+        simd: impl Simd,
+        ball: &mut Ball,
+        root: u32,
+        delta: u8,
+    ) -> Result<()> {
         self.large.clear();
         self.small.clear();
-        let shell_start = ball.grow::<{ keep::CYCLES }>(&[root], delta, |found| {
-            if found.len > SMALL_BALL { self.large.absorb(found) } else { Ok(()) }
-        })?;
+        let shell_start = ball.grow::<{ keep::CYCLES }>(
+            simd,
+            &[root],
+            delta,
+            #[inline(always)]
+            |found| {
+                if found.len > SMALL_BALL { self.large.absorb(simd, found) } else { Ok(()) }
+            },
+        )?;
         if ball.found.len > SMALL_BALL {
-            self.lists.finish(&mut self.large, ball, shell_start)
+            self.lists.finish(simd, &mut self.large, ball, shell_start)
         } else {
-            self.lists.finish(&mut self.small, ball, shell_start)
+            self.lists.finish(simd, &mut self.small, ball, shell_start)
         }
     }
 
@@ -100,13 +112,19 @@ impl Blocks {
 
 impl Lists {
     #[inline(always)]
-    fn finish(&mut self, classes: &mut impl Merger, ball: &mut Ball, shell_start: usize) -> Result<()> {
+    fn finish(
+        &mut self,
+        simd: impl Simd,
+        classes: &mut impl Merger,
+        ball: &mut Ball,
+        shell_start: usize,
+    ) -> Result<()> {
         let len = ball.found.len;
         // Two vertices at one distance are on the same side of a two-sided graph, so no edge joins them.
         if len - shell_start > 1 && !ball.found.graph.is_two_sided() {
-            self.scan_shell(classes, ball, shell_start)?;
+            self.scan_shell(simd, classes, ball, shell_start)?;
         }
-        classes.absorb(&mut ball.found)?;
+        classes.absorb(simd, &mut ball.found)?;
         self.link.make_room(len)?;
         self.heads.make_room(len)?;
         let (parents, link) = (&ball.found.parent[..len], &mut self.link[..len]);
@@ -118,6 +136,7 @@ impl Lists {
     #[inline(always)]
     fn scan_shell(
         &mut self,
+        simd: impl Simd,
         classes: &mut impl Merger,
         Ball { gather, found, .. }: &mut Ball,
         shell_start: usize,
@@ -136,10 +155,10 @@ impl Lists {
                 let mut end = count.min(next + ROWS_AT_ONCE);
                 // For a few short rows, scanning is cheaper than finding out which need it.
                 if found.len > SMALL_BALL || 2 * found.arc_count > found.len || skip + next > 0 {
-                    classes.absorb(found)?;
+                    classes.absorb(simd, found)?;
                     let candidate = if excused == NO_POSITION { classes.giant() } else { excused };
                     if candidate != NO_POSITION {
-                        let left = retain(&mut pending[next..end], classes.membership(candidate));
+                        let left = discard(simd, &mut pending[next..end], classes.membership(candidate));
                         if next + left < end {
                             (excused, end) = (candidate, next + left);
                         }
@@ -149,12 +168,12 @@ impl Lists {
                     let longest = skip + HUB_FACTOR * shell.len();
                     let mut failure = Ok(());
                     end = next
-                        + retain(&mut pending[next..end], |position| {
+                        + discard(simd, &mut pending[next..end], |position| {
                             let is_hub = graph.row(found.vertex[position as usize]).len() > longest;
                             if is_hub && failure.is_ok() {
                                 failure = found
                                     .search_shell_arcs(position, shell_start)
-                                    .and_then(|()| classes.absorb(found));
+                                    .and_then(|()| classes.absorb(simd, found));
                             }
                             is_hub
                         });
@@ -179,9 +198,9 @@ impl Lists {
                             Some((position, row.start + skip..row.end.min(row.start + skip + window)))
                         },
                     );
-                    found.keep_shell_arcs(gather.batch(), shell_start)?;
+                    found.keep_shell_arcs(simd, gather, shell_start)?;
                     if more {
-                        classes.absorb(found)?;
+                        classes.absorb(simd, found)?;
                     }
                 }
             }
@@ -191,33 +210,22 @@ impl Lists {
     }
 }
 
-/// Moves the positions that are not `done` to the front, and counts them.
-#[inline(always)]
-fn retain(positions: &mut [u32], mut done: impl FnMut(u32) -> bool) -> usize {
-    let mut count = 0;
-    for index in 0..positions.len() {
-        let position = positions[index];
-        positions[count] = position;
-        count += usize::from(!done(position));
-    }
-    count
-}
-
 impl Found<'_> {
     #[inline(always)]
-    fn keep_shell_arcs(&mut self, (origins, targets): (&[u32], &[u32]), shell_start: usize) -> Result<()> {
-        self.prepare_arcs(targets.len())?;
+    fn keep_shell_arcs(&mut self, simd: impl Simd, batch: &Gather, shell_start: usize) -> Result<()> {
+        self.prepare_arcs(batch.targets().len())?;
         let (stamp, arc_from, arc_to) = (&*self.stamp, &mut *self.arc_from, &mut *self.arc_to);
         let (base, first_stamp, mut arcs) = (self.base, self.base + shell_start as u32, self.arc_count);
-        for (&from, &target) in origins.iter().zip(targets) {
-            // SAFETY: the targets are entries of the graph's rows, and `stamp` has an entry for each vertex.
-            let stamp = unsafe { *stamp.get_unchecked(target as usize) };
-            // SAFETY: `arcs` grows by at most one a target, and `prepare_arcs` made room for that.
+        for (from, targets, real) in batch.lanes(simd) {
+            // SAFETY: the targets are vertices, and `stamp` has an entry for each.
+            let stamps = unsafe { look_up(simd, stamp, targets) };
+            let kept = real & stamps.simd_ge(first_stamp);
+            // SAFETY: `arcs` grows by at most one a target. `prepare_arcs` made room for that and `LANES` more.
             unsafe {
-                *arc_from.get_unchecked_mut(arcs) = from;
-                *arc_to.get_unchecked_mut(arcs) = stamp.wrapping_sub(base);
+                pack(from, kept, arc_from, arcs);
+                pack(stamps - base, kept, arc_to, arcs);
             }
-            arcs += usize::from(stamp >= first_stamp);
+            arcs += count(kept);
         }
         self.arc_count = arcs;
         Ok(())

@@ -3,8 +3,12 @@
 
 use std::hint::select_unpredictable;
 
+use fearless_simd::prelude::*;
+use fearless_simd::u32x8;
+
 use super::Found;
 use super::blocks::{Merger, NO_POSITION};
+use crate::simd::{LANES, count, look_up, pack};
 use crate::{Buffer, Job, Result};
 
 /// Arcs that are sifted at a time. Fewer would waste loops, and more would be sifted by stale classes.
@@ -22,10 +26,13 @@ pub(super) struct Classes {
 
 impl Merger for Classes {
     #[inline(always)]
-    fn absorb(&mut self, found: &mut Found) -> Result<()> {
+    fn absorb(&mut self, simd: impl Simd, found: &mut Found) -> Result<()> {
         self.lower.make_room(found.len)?;
         self.weight.make_room(found.len)?;
-        self.unite(found);
+        simd.vectorize(
+            #[inline(always)]
+            || self.unite(simd, found),
+        );
         (self.len, found.arc_count) = (found.len, 0);
         Ok(())
     }
@@ -65,8 +72,14 @@ impl Classes {
         (self.len, self.giant) = (0, NO_POSITION);
     }
 
-    fn unite(&mut self, found: &Found) {
-        let (len, (from, to)) = (found.len, found.arcs());
+    #[inline(always)]
+    fn unite(&mut self, simd: impl Simd, found: &mut Found) {
+        // The arcs are filled up to whole lanes with loops at the root, which the sifting drops.
+        let (len, arcs) = (found.len, found.arc_count);
+        let [from, to] = [&mut found.arc_from, &mut found.arc_to].map(|ends| {
+            ends[arcs..][..LANES].fill(0);
+            ends[..arcs + LANES - 1].as_chunks().0
+        });
         let (parent, lower, weight) = (&found.parent[..len], &mut self.lower[..len], &mut self.weight[..len]);
         let first = self.len as u32;
         lower[self.len..].iter_mut().enumerate().for_each(|(index, lower)| *lower = first + index as u32);
@@ -74,16 +87,22 @@ impl Classes {
 
         let head_of = |leader: u32| parent.get(leader as usize).copied().unwrap_or(NO_POSITION);
         let (mut giant, mut head) = (self.giant, head_of(self.giant));
-        let mut open = [(0, 0); SIFT];
-        for (from, to) in from.chunks(SIFT).zip(to.chunks(SIFT)) {
-            let mut count = 0;
-            for (&a, &b) in from.iter().zip(to) {
-                open[count % SIFT] = (a, b);
-                count += usize::from(lower[a as usize] != lower[b as usize]);
+        let (mut open_from, mut open_to) = ([0; SIFT], [0; SIFT]);
+        for (from, to) in from.chunks(SIFT / LANES).zip(to.chunks(SIFT / LANES)) {
+            let mut open = 0;
+            for (from, to) in from.iter().zip(to) {
+                // SAFETY: arcs join positions of this ball, each of which has an entry in `lower`. `open` is
+                // at most the arcs before these, and with these there are at most `SIFT`.
+                unsafe {
+                    let apart = look_up(simd, lower, from).simd_ne(look_up(simd, lower, to));
+                    pack(u32x8::load_array_ref(simd, from), apart, &mut open_from, open);
+                    pack(u32x8::load_array_ref(simd, to), apart, &mut open_to, open);
+                    open += count(apart);
+                }
             }
             // An arc whose ends hold on to the giant at two different vertices joins it without a walk.
             let mut hard = 0;
-            for &(a, b) in &open[..count] {
+            for (&a, &b) in open_from[..open].iter().zip(&open_to) {
                 let anchor = |end: u32| {
                     let (above, class) = (parent[end as usize], lower[end as usize]);
                     let on_giant = (lower[above as usize] == giant) | (above == head);
@@ -104,7 +123,7 @@ impl Classes {
                 }
             }
             if let Some(weight) = weight.get_mut(giant as usize) {
-                *weight = weight.saturating_add((count - hard) as u32);
+                *weight = weight.saturating_add((open - hard) as u32);
             }
         }
         self.giant = giant;

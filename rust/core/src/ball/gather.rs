@@ -5,8 +5,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{mask32x8, u32x8};
+
 use crate::Graph;
 use crate::graph::ROW_PADDING;
+use crate::simd::{LANES, Lanes, counting};
 
 const FULL: usize = 512;
 
@@ -60,9 +64,24 @@ impl Gather {
         more
     }
 
-    /// The origins and targets. Each target is an entry of the graph's rows.
+    /// Each is a vertex of the graph.
     #[inline(always)]
-    pub fn batch(&self) -> (&[u32], &[u32]) {
-        (&self.origins[..self.len], &self.targets[..self.len])
+    pub fn targets(&self) -> &[u32] {
+        &self.targets[..self.len]
+    }
+
+    /// The origins, the targets, and which lanes are no filler. A filler target is a vertex too.
+    #[inline(always)]
+    pub fn lanes<S: Simd>(&self, simd: S) -> impl Iterator<Item = (u32x8<S>, &Lanes, mask32x8<S>)> {
+        let lanes = self.origins.as_chunks().0.iter().zip(self.targets.as_chunks().0);
+        let mut left = self.len as i32;
+        lanes.take(self.len.div_ceil(LANES)).map(
+            #[inline(always)]
+            move |(origins, targets)| {
+                let real = counting(simd).cast_signed().simd_lt(left);
+                left -= LANES as i32;
+                (u32x8::load_array_ref(simd, origins), targets, real)
+            },
+        )
     }
 }

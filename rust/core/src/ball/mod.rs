@@ -11,10 +11,12 @@ mod small;
 use std::ops::Range;
 
 pub(crate) use blocks::Blocks;
+use fearless_simd::prelude::*;
+use fearless_simd::u32x8;
 use gather::Gather;
 
 use crate::graph::ROW_PADDING;
-use crate::simd::{prefetch, with_simd};
+use crate::simd::{LANES, count, counting, pack, prefetch, vectorised};
 use crate::{Buffer, Graph, Job, Result};
 
 /// Arcs scanned within one ball between looks at whether the job was stopped.
@@ -78,21 +80,19 @@ impl<'a> Ball<'a> {
 
     /// Finds the vertices within `delta` of any of `roots`, which must be distinct.
     pub fn grow_around(&mut self, roots: &[u32], delta: u8) -> Result<()> {
-        self.grow::<{ keep::NONE }>(roots, delta, |_| Ok(())).map(drop)
+        vectorised!(simd => self.grow::<{ keep::NONE }>(simd, roots, delta, |_| Ok(())).map(drop))
     }
 
     /// Finds the ball and its shortest-path [`arcs`](Self::arcs).
     pub fn grow_paths(&mut self, root: u32, delta: u8) -> Result<()> {
-        with_simd(
-            #[inline(always)]
-            || self.grow::<{ keep::FORWARD }>(&[root], delta, |_| Ok(())).map(drop),
-        )
+        vectorised!(simd => self.grow::<{ keep::FORWARD }>(simd, &[root], delta, |_| Ok(())).map(drop))
     }
 
     /// Returns the first position whose row was not scanned.
     #[inline(always)]
     fn grow<const KEEP: u8>(
         &mut self,
+        simd: impl Simd,
         roots: &[u32],
         delta: u8,
         mut after_batch: impl FnMut(&mut Found) -> Result<()>,
@@ -123,9 +123,7 @@ impl<'a> Ball<'a> {
                     } else {
                         self.gather.fill::<ROW_PADDING>(graph, rows)
                     };
-                    let (origins, targets) = self.gather.batch();
-                    // SAFETY: the targets are entries of the graph's rows.
-                    unsafe { found.visit::<KEEP>(origins, targets, level.end as u32)? };
+                    found.visit::<KEEP>(simd, &self.gather, level.end as u32)?;
                     after_batch(found)?;
                 }
             }
@@ -193,25 +191,20 @@ impl Found<'_> {
         self.len += unseen.len();
     }
 
-    /// Makes room for `count` more vertices and arcs.
+    /// Makes room for `count` more vertices and arcs, and for filler after them.
     #[inline(always)]
     fn prepare<const KEEP: u8>(&mut self, count: usize) -> Result<()> {
-        self.vertex.make_room(self.len + count)?;
+        self.vertex.make_room(self.len + count + LANES)?;
         if KEEP == keep::CYCLES {
-            self.parent.make_room(self.len + count)?;
+            self.parent.make_room(self.len + count + LANES)?;
         }
-        if KEEP == keep::NONE { self.count_scanned(count) } else { self.prepare_arcs(count) }
+        self.prepare_arcs(count)
     }
 
     #[inline(always)]
     fn prepare_arcs(&mut self, count: usize) -> Result<()> {
-        self.arc_from.make_room(self.arc_count + count)?;
-        self.arc_to.make_room(self.arc_count + count)?;
-        self.count_scanned(count)
-    }
-
-    #[inline(always)]
-    fn count_scanned(&mut self, count: usize) -> Result<()> {
+        self.arc_from.make_room(self.arc_count + count + LANES)?;
+        self.arc_to.make_room(self.arc_count + count + LANES)?;
         self.scanned += count;
         if self.scanned % POLL_WORK < count { self.job.poll() } else { Ok(()) }
     }
@@ -251,44 +244,43 @@ impl Found<'_> {
         }
     }
 
-    /// Every candidate is written, and the lengths advance by a comparison: whether a vertex was seen before
-    /// is too irregular to branch on.
-    ///
-    /// # Safety
-    /// Each of `targets` is a vertex of the graph.
+    /// Whether a vertex was seen before is too irregular to branch on. So one pass stamps the targets and notes
+    /// their old stamps, and a second packs the vertices and arcs to keep, several at a time.
     #[inline(always)]
-    unsafe fn visit<const KEEP: u8>(
-        &mut self,
-        origins: &[u32],
-        targets: &[u32],
-        level_end: u32,
-    ) -> Result<()> {
-        self.prepare::<KEEP>(targets.len())?;
+    fn visit<const KEEP: u8>(&mut self, simd: impl Simd, batch: &Gather, level_end: u32) -> Result<()> {
+        self.prepare::<KEEP>(batch.targets().len())?;
         let (stamp, vertex, parent) = (&mut *self.stamp, &mut *self.vertex, &mut *self.parent);
         let (arc_from, arc_to) = (&mut *self.arc_from, &mut *self.arc_to);
         let (base, mut len, mut arcs) = (self.base, self.len, self.arc_count);
-        for (&from, &target) in origins.iter().zip(targets) {
-            // SAFETY: `stamp` has an entry for each vertex. `len` and `arcs` grow by at most one a target,
-            // and `prepare` made room for that in each buffer that this `KEEP` writes.
+        let (mut next, mut unread) = (base + len as u32, arcs);
+        for (note, &target) in arc_to[unread..].iter_mut().zip(batch.targets()) {
+            // SAFETY: the targets are vertices, and `stamp` has an entry for each.
+            let stamp = unsafe { stamp.get_unchecked_mut(target as usize) };
+            let old = *stamp;
+            (*note, *stamp) = (old, std::hint::select_unpredictable(old < base, next, old));
+            next += u32::from(old < base);
+        }
+        for (from, targets, real) in batch.lanes(simd) {
+            // SAFETY: `unread`, `len` and `arcs` grow by at most one a target. `prepare` made room for that
+            // and for `LANES` more, in each buffer that this `KEEP` uses.
             unsafe {
-                let stamp = stamp.get_unchecked_mut(target as usize);
-                let is_new = *stamp < base;
-                let to = std::hint::select_unpredictable(is_new, len as u32, stamp.wrapping_sub(base));
-                *stamp = base + to;
-                *vertex.get_unchecked_mut(len) = target;
+                let old = u32x8::from_slice(simd, arc_to.get_unchecked(unread..unread + LANES));
+                let (seen, mut to) = (old.simd_ge(base), old - base);
+                let (new, mut kept) =
+                    (real & !seen, real & seen & to.cast_signed().simd_gt(from.cast_signed()));
+                pack(u32x8::load_array_ref(simd, targets), new, vertex, len);
                 if KEEP == keep::CYCLES {
-                    *parent.get_unchecked_mut(len) = from;
+                    pack(from, new, parent, len);
+                } else if KEEP == keep::FORWARD {
+                    to = (counting(simd) + len as u32).expand_merge(new, to);
+                    kept = real & to.simd_ge(level_end);
                 }
                 if KEEP != keep::NONE {
-                    *arc_from.get_unchecked_mut(arcs) = from;
-                    *arc_to.get_unchecked_mut(arcs) = to;
-                    arcs += usize::from(if KEEP == keep::FORWARD {
-                        to >= level_end
-                    } else {
-                        !is_new & (to > from)
-                    });
+                    pack(from, kept, arc_from, arcs);
+                    pack(to, kept, arc_to, arcs);
+                    arcs += count(kept);
                 }
-                len += usize::from(is_new);
+                (len, unread) = (len + count(new), unread + LANES);
             }
         }
         (self.len, self.arc_count) = (len, arcs);
@@ -298,6 +290,27 @@ impl Found<'_> {
     #[inline(always)]
     fn arcs(&self) -> (&[u32], &[u32]) {
         (&self.arc_from[..self.arc_count], &self.arc_to[..self.arc_count])
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_processor_without_avx2_finds_the_same() {
+    let (job, sse2) = (Job::new(), fearless_simd::Level::new().as_sse2().unwrap());
+    let edges: Vec<_> = (0..900u32).map(|edge| (edge * edge % 293, edge * 7 % 300)).collect();
+    let graph = Graph::from_edges(edges, None, &job).unwrap();
+    let [mut usual, mut narrow] = [(); 2].map(|()| Ball::new(&graph, &job).unwrap());
+    let [mut usual_blocks, mut narrow_blocks] = [(); 2].map(|()| Blocks::new(&job));
+    for (root, delta) in (0..300).zip([1, 2, 3].into_iter().cycle()) {
+        usual.grow_paths(root, delta).unwrap();
+        narrow.grow::<{ keep::FORWARD }>(sse2, &[root], delta, |_| Ok(())).unwrap();
+        assert_eq!((usual.vertices(), usual.arcs()), (narrow.vertices(), narrow.arcs()));
+        usual_blocks.find(&mut usual, root, delta).unwrap();
+        narrow_blocks.grow_and_split(sse2, &mut narrow, root, delta).unwrap();
+        assert_eq!(
+            (usual_blocks.links(), usual_blocks.heads()),
+            (narrow_blocks.links(), narrow_blocks.heads())
+        );
     }
 }
 

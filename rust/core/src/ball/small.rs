@@ -2,6 +2,8 @@
 
 use std::hint::select_unpredictable;
 
+use fearless_simd::Simd;
+
 use super::Found;
 use super::blocks::{Merger, NO_POSITION};
 use crate::{Buffer, Job, Result};
@@ -34,7 +36,7 @@ impl SmallClasses {
 
 impl Merger for SmallClasses {
     #[inline(always)]
-    fn absorb(&mut self, found: &mut Found) -> Result<()> {
+    fn absorb(&mut self, _: impl Simd, found: &mut Found) -> Result<()> {
         if found.arc_count == 0 {
             return Ok(());
         }

@@ -104,7 +104,10 @@ impl KeptPaths {
                     finish(pair, vertex, colours[vertex as usize] + speakers[from as usize]);
                 }
             } else {
-                listeners.iter_mut().zip(vertices).for_each(|(pair, &vertex)| *pair = colours[vertex as usize]);
+                listeners
+                    .iter_mut()
+                    .zip(vertices)
+                    .for_each(|(pair, &vertex)| *pair = colours[vertex as usize]);
                 for (arc, &[from, to]) in arcs.iter().enumerate() {
                     let heard = speakers[from as usize];
                     listeners[to as usize] += labels.map_or(heard, |labels| heard.across(labels[arc]));

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::u32x8;
+
 use super::edges::Reader;
 use super::survey::SortCheck;
 use super::{Graph, ROW_PADDING};
 use crate::schedule::{even_ranges, map_parts, part_count, split_by_lengths};
+use crate::simd::{LANES, count, pack, vectorised};
 use crate::{Buffer, Error, Job, Result};
 
 const STAGE: &str = "building the graph";
@@ -77,7 +81,8 @@ pub(super) fn sort_rows(reader: Reader, num_nodes: usize, mirror: bool) -> Resul
 
     let counting = owned.clone().zip(split_by_lengths(&mut offsets[1..], lengths.clone()));
     let totals = map_parts(job, STAGE, counting, |(vertices, starts)| {
-        visit_arcs(reader, vertices, mirror, |row, _| starts[row] += 1)?;
+        let counts = &mut *starts;
+        visit_arcs(reader, vertices, mirror, move |row, _| counts[row] += 1)?;
         Ok(starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total)) as usize)
     })?;
 
@@ -115,28 +120,52 @@ fn visit_arcs(
     mirror: bool,
     mut visit: impl FnMut(usize, u32),
 ) -> Result<()> {
-    let (first, count) = (owned.start as u32, owned.len() as u32);
-    let mut ours = [(0, 0); 256];
     let mut sift = |sources: &[u32], targets: &[u32]| {
-        for (sources, targets) in sources.chunks(ours.len()).zip(targets.chunks(ours.len())) {
-            // Ownership is a coin toss on shuffled input, so it is decided without a branch.
-            let mut len = 0;
-            for (&source, &target) in sources.iter().zip(targets) {
-                let row = source.wrapping_sub(first);
-                ours[len % 256] = (row, target);
-                len += usize::from(row < count);
-            }
-            ours[..len].iter().for_each(|&(row, target)| visit(row as usize, target));
-        }
+        vectorised!(simd => visit_owned(simd, sources, targets, &owned, &mut visit));
     };
     let read = reader.blocks(0..reader.edges.count(), |_, sources, targets| {
-        sift(sources, targets);
+        // In this order, a sorted list that has each edge once, lower end first, gives sorted rows.
         if mirror {
             sift(targets, sources);
         }
+        sift(sources, targets);
         Ok(())
     });
     read.map(drop)
+}
+
+/// Ownership is a coin toss on shuffled input, so it is decided without a branch.
+#[inline(always)]
+fn visit_owned(
+    simd: impl Simd,
+    sources: &[u32],
+    targets: &[u32],
+    owned: &Range<usize>,
+    mut visit: impl FnMut(usize, u32),
+) {
+    const AT_ONCE: usize = 256;
+    let ((source_lanes, last_sources), (target_lanes, last_targets)) =
+        (sources.as_chunks(), targets.as_chunks());
+    let (mut our_rows, mut our_targets) = ([0; AT_ONCE], [0; AT_ONCE]);
+    for (sources, targets) in source_lanes.chunks(AT_ONCE / LANES).zip(target_lanes.chunks(AT_ONCE / LANES)) {
+        let mut len = 0;
+        for (sources, targets) in sources.iter().zip(targets) {
+            let rows = u32x8::load_array_ref(simd, sources) - owned.start as u32;
+            let ours = rows.simd_lt(owned.len() as u32);
+            // SAFETY: `len` is at most the arcs before these, and with these there are at most `AT_ONCE`.
+            unsafe {
+                pack(rows, ours, &mut our_rows, len);
+                pack(u32x8::load_array_ref(simd, targets), ours, &mut our_targets, len);
+            }
+            len += count(ours);
+        }
+        our_rows[..len].iter().zip(&our_targets).for_each(|(&row, &target)| visit(row as usize, target));
+    }
+    for (&source, &target) in last_sources.iter().zip(last_targets) {
+        if owned.contains(&(source as usize)) {
+            visit(source as usize - owned.start, target);
+        }
+    }
 }
 
 /// Sorts each row, drops loops and repeats, and closes the gaps. Returns how many arcs are left.

@@ -29,8 +29,8 @@ pub(crate) const ROW_PADDING: usize = 16;
 /// # Ok::<(), sgn_fast::Error>(())
 /// ```
 // Unchecked indexing elsewhere rests on this: offsets never fall, and the last is at most
-// `neighbours.len() - ROW_PADDING`; each row rises strictly, stays below `num_nodes` and has no loop.
-// Nothing unchecked rests on symmetry.
+// `neighbours.len() - ROW_PADDING`; each row rises strictly, stays below `num_nodes` and has no loop. The
+// padding holds vertices too. Nothing unchecked rests on symmetry.
 #[derive(Debug)]
 pub struct Graph {
     offsets: Buffer<u64>,
