@@ -6,19 +6,21 @@ use fearless_simd::{mask32x8, u32x8};
 /// Evaluates `$body` with a token for the processor's vector instructions, and compiled for them. Only what is
 /// inlined into it benefits, so mark its callees `#[inline(always)]`.
 macro_rules! vectorised {
+    (@with $token:expr, $simd:pat => $body:expr) => {{
+        let token = $token;
+        fearless_simd::Simd::vectorize(token, #[inline(always)] || {
+            let $simd = token;
+            $body
+        })
+    }};
     ($simd:pat => $body:expr) => {{
         let level = fearless_simd::Level::new();
-        // Two of the four x86 levels are enough, and halve the time to compile.
+        // `dispatch!` would add AVX-512, which eight lanes do not need.
         #[cfg(target_arch = "x86_64")]
-        let result = match level.as_avx2() {
-            Some(avx2) => fearless_simd::Simd::vectorize(avx2, #[inline(always)] || {
-                let $simd = avx2;
-                $body
-            }),
-            None => {
-                let $simd = level.as_sse2().expect("x86-64 includes SSE2");
-                $body
-            }
+        let result = match (level.as_avx2(), level.as_sse4_2()) {
+            (Some(avx2), _) => vectorised!(@with avx2, $simd => $body),
+            (_, Some(sse4)) => vectorised!(@with sse4, $simd => $body),
+            _ => vectorised!(@with level.as_sse2().expect("x86-64 includes SSE2"), $simd => $body),
         };
         #[cfg(not(target_arch = "x86_64"))]
         let result = fearless_simd::dispatch!(level, $simd => $body);
@@ -27,7 +29,7 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
-/// Runs `body` compiled for AVX2 if that is available. Only what is inlined into it benefits, so mark the
+/// Runs `body` compiled for the processor's vector instructions. Only what is inlined into it benefits, so mark the
 /// closure and its callees `#[inline(always)]`.
 #[inline(always)]
 pub fn with_simd<R>(body: impl FnOnce() -> R) -> R {

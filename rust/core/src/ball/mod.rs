@@ -171,7 +171,7 @@ impl Found<'_> {
     #[inline(always)]
     fn restart(&mut self, roots: &[u32]) -> Result<()> {
         self.base += self.len as u32;
-        if self.base as usize + self.stamp.len() > u32::MAX as usize {
+        if self.base.checked_add(self.stamp.len() as u32).is_none() {
             self.stamp.fill(0);
             self.base = 1;
         }
@@ -295,18 +295,25 @@ impl Found<'_> {
 
 #[cfg(target_arch = "x86_64")]
 #[test]
-fn a_processor_without_avx2_finds_the_same() {
-    let (job, sse2) = (Job::new(), fearless_simd::Level::new().as_sse2().unwrap());
+fn processors_without_avx2_find_the_same() {
+    let level = fearless_simd::Level::new();
+    finds_as_usual(level.as_sse2().unwrap());
+    level.as_sse4_2().into_iter().for_each(finds_as_usual);
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+fn finds_as_usual(simd: impl Simd) {
+    let job = Job::new();
     let edges: Vec<_> = (0..900u32).map(|edge| (edge * edge % 293, edge * 7 % 300)).collect();
     let graph = Graph::from_edges(edges, None, &job).unwrap();
     let [mut usual, mut narrow] = [(); 2].map(|()| Ball::new(&graph, &job).unwrap());
     let [mut usual_blocks, mut narrow_blocks] = [(); 2].map(|()| Blocks::new(&job));
     for (root, delta) in (0..300).zip([1, 2, 3].into_iter().cycle()) {
         usual.grow_paths(root, delta).unwrap();
-        narrow.grow::<{ keep::FORWARD }>(sse2, &[root], delta, |_| Ok(())).unwrap();
+        narrow.grow::<{ keep::FORWARD }>(simd, &[root], delta, |_| Ok(())).unwrap();
         assert_eq!((usual.vertices(), usual.arcs()), (narrow.vertices(), narrow.arcs()));
         usual_blocks.find(&mut usual, root, delta).unwrap();
-        narrow_blocks.grow_and_split(sse2, &mut narrow, root, delta).unwrap();
+        narrow_blocks.grow_and_split(simd, &mut narrow, root, delta).unwrap();
         assert_eq!(
             (usual_blocks.links(), usual_blocks.heads()),
             (narrow_blocks.links(), narrow_blocks.heads())
