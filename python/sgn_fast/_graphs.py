@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._checks import as_integers, whole_number
 from ._job import new_job
+from .files import NamedGraph
 
 
 class EdgeList(NamedTuple):
@@ -52,6 +53,10 @@ def as_graph(graph: Any, num_nodes: int | None, job: _native.Job, bytes_per_node
     return _native.Graph.from_edges(*as_edge_list(graph, num_nodes), bytes_per_node, job)
 
 
+def names_of(graph: Any) -> NDArray[Any] | None:
+    return graph.names if isinstance(graph, NamedGraph) else None
+
+
 def _vertex_count(given: int | None, own: int | None) -> int | None:
     count = own if given is None else given
     if count is not None:
@@ -73,6 +78,8 @@ def _unwrap(graph: Any) -> tuple[Any, int | None]:
     if isinstance(graph, _native.Graph):
         sources = np.repeat(np.arange(graph.num_nodes, dtype=np.int32), np.diff(graph.ptr))
         return np.stack([sources, graph.neighbours]), graph.num_nodes
+    if hasattr(graph, "pre_transform"):
+        raise TypeError("edge_index is a PyG data set; pass one of its graphs, or join them in a PyG Batch")
     if hasattr(graph, "node_types"):
         raise TypeError("the graph is heterogeneous; pass data.to_homogeneous()")
     if hasattr(graph, "edge_index"):

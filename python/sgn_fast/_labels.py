@@ -57,6 +57,10 @@ def _attribute(name: Argument, key: str, graph: Any) -> Any:
         raise ValueError(
             f"{name} is {key!r}, but the graph has no such attribute; pass the labels themselves"
         )
+    # A PyG Batch joins tensors, but keeps other attributes as one list or array for each graph.
+    in_parts = hasattr(graph, "to_data_list") and isinstance(labels, list) and len(labels) == graph.num_graphs
+    if in_parts and all(isinstance(part, list | tuple | np.ndarray) for part in labels):
+        return [label for part in labels for label in part]
     return labels
 
 

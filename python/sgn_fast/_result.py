@@ -34,6 +34,7 @@ class Search:
             head of each block of three or more vertices.
         graph: The searched graph in canonical form. Any function takes it in place of `edge_index`.
         labels: The hashed `node_attr`, two int64 a vertex, or None.
+        names: Each vertex's name, if the graph came from `read_graph`, or None.
     """
 
     delta: int
@@ -47,6 +48,7 @@ class Search:
     target: NDArray[np.int32]
     graph: _native.Graph
     labels: NDArray[np.int64] | None = None
+    names: NDArray[Any] | None = None
 
     @property
     def num_nodes(self) -> int:
@@ -81,7 +83,7 @@ class Search:
 
         Raises `KeyError` if `v` is no root or `u` is outside its ball.
         """
-        index, u = self._root_index(v), operator.index(u)
+        index, u = self._root_index(v), _vertex_number(u)
         eta = _native.eta(self, index, u) if 0 <= u < self.num_nodes else None
         if eta is None:
             raise KeyError(f"vertex {u} is not within delta={self.delta} of root {v}")
@@ -119,7 +121,7 @@ class Search:
         save(self, path, **options)
 
     def _root_index(self, v: int) -> int:
-        v = operator.index(v)
+        v = _vertex_number(v)
         if len(self.roots) and 0 <= v < self.num_nodes:
             index = v - int(self.roots[0])
             if not (0 <= index < len(self.roots) and self.roots[index] == v):
@@ -142,3 +144,12 @@ class Search:
             f"Search(mode={self.mode!r}, delta={self.delta}, num_nodes={self.num_nodes}, "
             f"roots={len(self.roots)}, num_pairs={self.num_pairs}, nbytes={self.nbytes})"
         )
+
+
+def _vertex_number(vertex: int) -> int:
+    try:
+        return operator.index(vertex)
+    except TypeError:
+        raise TypeError(
+            f"the vertex is {vertex!r}, but must be an integer, such as a name's place in .names"
+        ) from None

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._checks import as_roots, byte_count, check_delta, check_mode
-from ._graphs import as_graph
+from ._graphs import as_graph, names_of
 from ._job import Progress, ProgressBar, new_job
 from ._labels import vertex_labels
 from ._result import Search
@@ -63,7 +63,7 @@ def precompute(
         graph = as_graph(edge_index, num_nodes, job, 4 + (_native.MIN_BYTES_PER_ROOT if roots is None else 0))
         labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
         arrays = _native.search(graph, delta, mode, as_roots(roots, graph.num_nodes), job)
-    return Search(delta, mode, *arrays, graph, labels)
+    return Search(delta, mode, *arrays, graph, labels, names_of(edge_index))
 
 
 def estimate(
@@ -113,7 +113,7 @@ def iter_chunks(
         job = new_job(threads, max_memory, bar)
         graph = as_graph(edge_index, num_nodes, job)
         labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
-    root_ids = as_roots(roots, graph.num_nodes)
+    root_ids, names = as_roots(roots, graph.num_nodes), names_of(edge_index)
     total = graph.num_nodes if root_ids is None else len(root_ids)
     if chunk_bytes is None:
         chunk_bytes = _CHUNK_BYTES if max_memory is None else min(_CHUNK_BYTES, int(max_memory) // 8 + 1)
@@ -132,16 +132,11 @@ def iter_chunks(
                     threads, max_memory, report, "Lower chunk_bytes or threads, or raise max_memory."
                 )
                 job.count_as_used(graph.ptr.nbytes + graph.neighbours.nbytes + held if max_memory else 0)
-                chunk = Search(
-                    delta,
-                    mode,
-                    *_native.search(graph, delta, mode, root_ids, job, done, chunk_bytes),
-                    graph,
-                    labels,
-                )
+                arrays = _native.search(graph, delta, mode, root_ids, job, done, chunk_bytes)
+                chunk = Search(delta, mode, *arrays, graph, labels, names)
                 done, held = done + len(chunk.roots), chunk.nbytes
                 report("searching", 0, total)
                 yield chunk
-                del chunk
+                del chunk, arrays
 
     return chunks()

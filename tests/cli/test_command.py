@@ -112,7 +112,7 @@ def test_names_stay_text_in_a_spreadsheet(run, tmp_path):
         ("estimate friends.csv --max-memory lots", 2, "no size"),
         ("estimate friends.csv --delta 256", 1, "256"),
         ("estimate friends.csv --num-nodes 9", 1, "line 2"),
-        ("estimate friends.csv --max-memory 10", 1, "max_memory"),
+        ("estimate friends.csv --max-memory 10", 1, "raise --max-memory"),
         ("estimate nothing.csv", 1, "nothing.csv: No such file"),
         (f"estimate {os.devnull}", 1, "no edges"),
         ("cuts friends.csv -o nowhere/cuts.csv", 1, "no folder"),

@@ -175,3 +175,15 @@ def test_many_python_labels_are_hashed_in_little_memory():
 def test_a_label_that_is_no_unicode():
     with pytest.raises(ValueError, match=r"node_attr: .* surrogates not allowed"):
         sgn_fast.colour([[0], [1]], node_attr=["a", "\udc80"])
+
+
+def test_a_batch_brings_labels_that_are_lists():
+    pyg = pytest.importorskip("torch_geometric")
+    edges = pytest.importorskip("torch").tensor([[0], [1]])
+    graphs = [pyg.data.Data(edge_index=edges, num_nodes=2, atom=list(atoms)) for atoms in ("CO", "OC", "CN")]
+    alone = [sgn_fast.graph_hash(graph, node_attr="atom") for graph in graphs]
+    assert alone[0] == alone[1] != alone[2]
+    assert sgn_fast.graph_hash(pyg.data.Batch.from_data_list(graphs), node_attr="atom") == alone
+    dataset = pyg.datasets.FakeDataset(2, 5)
+    with pytest.raises(TypeError, match="data set"):
+        sgn_fast.graph_hash(dataset)

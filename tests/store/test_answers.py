@@ -106,7 +106,10 @@ def test_names_come_back(tmp_path, names):
     graph = sgn_fast.read_graph(tmp_path / "edges")
     store = sgn_fast.write(graph, tmp_path / "a")
     np.testing.assert_array_equal(store.names, graph.names, strict=True)
-    sgn_fast.precompute(graph).save(tmp_path / "b", names=names)
+    sgn_fast.precompute(graph).save(tmp_path / "b")
+    assert next(sgn_fast.iter_chunks(graph)).names.tolist() == names
+    with pytest.raises(TypeError, match="a name's place in"):
+        store.ball("7")
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     assert sgn_fast.write(graph.edge_index, tmp_path / "c").names is None
     with pytest.raises(ValueError, match="3 vertices"):

@@ -83,8 +83,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         _say("error", f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         return 1
-    except (ValueError, MemoryError, ImportError) as error:
-        _say("error", str(error) or "out of memory")
+    except MemoryError as error:
+        _say("error", str(error).replace("max_memory", "--max-memory") or "out of memory")
+        return 1
+    except (ValueError, ImportError) as error:
+        _say("error", error)
         return 1
     except Exception as error:
         # Such as a thread that cannot start, or whatever a cluster's worker raised.

@@ -89,6 +89,8 @@ class Folder:
             if value != vars(settings)[name]
         ]
         difference = ", ".join(theirs) or "other edges, labels, names or roots"
+        if not manifest.complete:
+            ask = f"it is unfinished, so resume it by repeating that call, {ask}"
         raise FileExistsError(f"{self.path} holds another store, with {difference}; {ask}")
 
     def recover(self, manifest: Manifest, bar: ProgressBar) -> None:

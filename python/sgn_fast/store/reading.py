@@ -52,7 +52,8 @@ def load(
         raise StoreError(f"{folder} is not a store, which is a folder with a {MANIFEST}")
     manifest = read_manifest(folder) if os.path.lexists(folder / MANIFEST) else None
     if manifest is None or not manifest.complete:
-        raise StoreError(f"the store {folder} is unfinished; repeat the call that was writing it, to resume")
+        begun = f" (delta={manifest.settings.delta}, mode={manifest.settings.mode!r})" if manifest else ""
+        raise StoreError(f"the store {folder} is unfinished; to resume, repeat the call that began it{begun}")
     # Bad options are refused now, not at their first use.
     new_job(threads, max_memory, ProgressBar(progress))
     return Store(folder, manifest, threads, max_memory, progress)
@@ -137,7 +138,7 @@ class Store(Search):
         return self._inputs["labels"].map() if "labels" in self._inputs else None
 
     @cached_property
-    def names(self) -> NDArray[Any] | None:
+    def names(self) -> NDArray[Any] | None:  # type: ignore[override]
         """Each vertex's name, if the store was written with them."""
         return stored_names(self._inputs, self._manifest.settings.names)
 
@@ -275,7 +276,7 @@ class Shard(Search):
         return self._store.labels
 
     @property
-    def names(self) -> NDArray[Any] | None:
+    def names(self) -> NDArray[Any] | None:  # type: ignore[override]
         return self._store.names
 
     @cached_property
@@ -284,4 +285,4 @@ class Shard(Search):
 
     def __reduce__(self) -> tuple[Any, ...]:
         arrays = (np.asarray(getattr(self, name)) for name in ARRAY_NAMES)
-        return Search, (self.delta, self.mode, *arrays, self.graph, self.labels)
+        return Search, (self.delta, self.mode, *arrays, self.graph, self.labels, self.names)

@@ -65,4 +65,5 @@ def slice_of(search: Search, start: int, stop: int) -> Search:
         search.target[target_ptr[0] : target_ptr[-1]],
         search.graph,
         search.labels,
+        search.names,
     )

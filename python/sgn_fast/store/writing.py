@@ -15,12 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import as_roots, byte_count, check_delta, check_mode
-from .._graphs import as_graph
+from .._graphs import as_graph, names_of
 from .._job import Progress, ProgressBar, new_job
 from .._labels import vertex_labels
 from .._result import Search
 from .._search import estimate, iter_chunks, precompute
-from ..files import NamedGraph
 from . import cluster
 from .arrays import ArrayInfo
 from .folder import Folder, claim
@@ -82,8 +81,7 @@ def write(
         graph = as_graph(edge_index, num_nodes, job, PLAN_BYTES_PER_ROOT if roots is None else 4)
         labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
         chosen = as_roots(roots, graph.num_nodes)
-        if names is None and isinstance(edge_index, NamedGraph):
-            names = edge_index.names
+        names = names_of(edge_index) if names is None else names
         root_ids = np.arange(graph.num_nodes, dtype=np.int32) if chosen is None else chosen
         search = partial(iter_chunks, graph, delta, mode, **limits)
 
@@ -119,8 +117,7 @@ def save(
     """Writes a result as the store that `write` would have made. The options are those of `write`."""
     if isinstance(search, Store) and Path(path).resolve() == search.path:
         raise ValueError(f"{path} is where this store is read from; save it under another path")
-    if names is None:
-        names = getattr(search, "names", None)
+    names = search.names if names is None else names
 
     def pieces(start: int, stop: int, _: object) -> Iterable[Search]:
         return search.between(start, stop) if isinstance(search, Store) else [slice_of(search, start, stop)]

@@ -40,7 +40,7 @@ pub enum Error {
     EdgeCrossesBatch { edge: (u32, u32), graphs: (usize, usize) },
     #[error("the arrays are inconsistent: {0}")]
     Inconsistent(&'static str),
-    #[error("this needs about {}, and the memory limit is {}", Bytes(*needed), Bytes(*limit))]
+    #[error("this needs about {} or more, and the memory limit is {}", Bytes(*needed), Bytes(*limit))]
     OutOfMemory { needed: usize, limit: usize },
     #[error(
         "the search is stale: it was made from other edges than these, starting at vertex {0}. Search again \
