@@ -29,8 +29,8 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
-/// Runs `body` compiled for the processor's vector instructions. Only what is inlined into it benefits, so mark the
-/// closure and its callees `#[inline(always)]`.
+/// Runs `body` compiled for the processor's vector instructions. Only what is inlined into it benefits, so
+/// mark the closure and its callees `#[inline(always)]`.
 #[inline(always)]
 pub fn with_simd<R>(body: impl FnOnce() -> R) -> R {
     vectorised!(_ => body())

@@ -70,6 +70,12 @@ impl Gather {
         &self.targets[..self.len]
     }
 
+    /// Each target after its origin.
+    #[inline(always)]
+    pub fn arcs(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.origins.iter().copied().zip(self.targets().iter().copied())
+    }
+
     /// The origins, the targets, and which lanes are no filler. A filler target is a vertex too.
     #[inline(always)]
     pub fn lanes<S: Simd>(&self, simd: S) -> impl Iterator<Item = (u32x8<S>, &Lanes, mask32x8<S>)> {

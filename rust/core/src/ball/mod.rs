@@ -252,6 +252,31 @@ impl Found<'_> {
         let (stamp, vertex, parent) = (&mut *self.stamp, &mut *self.vertex, &mut *self.parent);
         let (arc_from, arc_to) = (&mut *self.arc_from, &mut *self.arc_to);
         let (base, mut len, mut arcs) = (self.base, self.len, self.arc_count);
+        // For a few targets, one plain loop is done before the vectors' results would arrive.
+        if batch.targets().len() <= 2 * LANES {
+            for (from, target) in batch.arcs() {
+                // SAFETY: `stamp` has an entry for each target. `len` and `arcs` grow by at most one a target,
+                // and `prepare` made room for that in each buffer that this `KEEP` uses.
+                unsafe {
+                    let stamp = stamp.get_unchecked_mut(target as usize);
+                    let is_new = *stamp < base;
+                    let to = std::hint::select_unpredictable(is_new, len as u32, stamp.wrapping_sub(base));
+                    (*stamp, *vertex.get_unchecked_mut(len)) = (base + to, target);
+                    if KEEP == keep::CYCLES {
+                        *parent.get_unchecked_mut(len) = from;
+                    }
+                    (*arc_from.get_unchecked_mut(arcs), *arc_to.get_unchecked_mut(arcs)) = (from, to);
+                    arcs += usize::from(match KEEP {
+                        keep::FORWARD => to >= level_end,
+                        keep::CYCLES => !is_new & (to > from),
+                        _ => false,
+                    });
+                    len += usize::from(is_new);
+                }
+            }
+            (self.len, self.arc_count) = (len, arcs);
+            return Ok(());
+        }
         let (mut next, mut unread) = (base + len as u32, arcs);
         for (note, &target) in arc_to[unread..].iter_mut().zip(batch.targets()) {
             // SAFETY: the targets are vertices, and `stamp` has an entry for each.
