@@ -16,8 +16,6 @@ Mode: TypeAlias = Literal["bfs", "dfs"]
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    if type(value) is int and least <= value <= most:
-        return value
     if type(value) in (bool, np.bool_) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} is {value!r}, but must be an integer from {least} to {most}")
     number = operator.index(value)

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._checks import whole_number
-from .._graphs import as_graph, is_networkx
+from .._graphs import as_graph, is_networkx, names_of
 from .._job import Progress
 from .._labels import vertex_labels
 from .._search import precompute
-from ..files import NamedGraph
 
 MAX_VERTICES = 300
 MAX_EDGES = 3000
@@ -66,7 +65,7 @@ def _short(name: object) -> str:
 
 def read_source(given: Any, num_nodes: int | None, title: str, job: _native.Job) -> Source:
     graph = as_graph(given, num_nodes, job)
-    names = list(given) if is_networkx(given) else given.names if isinstance(given, NamedGraph) else None
+    names = list(given) if is_networkx(given) else names_of(given)
     own_title = getattr(given, "name", "")
     return Source(given, graph, names, _short(title or (own_title if isinstance(own_title, str) else "")))
 
