@@ -155,7 +155,7 @@ def time_folding(folder: Path, _: str) -> None:
             job = sgn_fast._job.new_job()
             graph = sgn_fast._graphs.as_graph(edge_index, count, job)
             settings = {"scaled": False, "nearby": False, "transposes": False, "double": False}
-            sgn_fast._native.fold(graph, None, job, delta=delta, mode=mode, **settings)
+            sgn_fast._native.fold(graph, None, job, spec=(delta, mode, None), **settings)
 
         jobs = [lambda: sgn_fast.precompute(edge_index, delta, mode, num_nodes=count), fold]
         search, *others = milliseconds([*jobs, lambda: prepare(False), lambda: prepare(True)], 5)

@@ -3,7 +3,7 @@
 import numbers
 import operator
 import sys
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,14 @@ SEARCH_MODES = ("bfs", "dfs")
 COLOUR_MODES = (*SEARCH_MODES, "edge")
 
 Mode: TypeAlias = Literal["bfs", "dfs"]
+
+
+class Spec(NamedTuple):
+    """Which balls to grow, and what to find in them. Native calls take these settings together."""
+
+    delta: int
+    mode: str
+    max_degree: int | None = None
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
@@ -33,6 +41,10 @@ def byte_count(name: str, value: Any) -> int:
 
 def check_delta(delta: int) -> int:
     return whole_number("delta", delta, 1, MAX_DELTA)
+
+
+def check_max_degree(max_degree: int | None) -> int | None:
+    return None if max_degree is None else whole_number("max_degree", max_degree, 0, 2**31 - 1)
 
 
 def check_mode(mode: str) -> Mode:

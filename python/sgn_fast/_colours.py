@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import as_integers, check_colour_mode, check_delta, whole_number
+from ._checks import Spec, as_integers, check_colour_mode, check_delta, whole_number
 from ._graphs import as_edge_list, as_graph
 from ._job import Progress, ProgressBar, new_job
 from ._labels import hash_labels, vertex_labels
@@ -17,7 +17,7 @@ _WAYS_OUT = "Raise max_memory, or lower threads: each needs 20 bytes a vertex."
 _BYTES_PER_NODE = 32
 _BYTES_PER_GRAPH = 200
 
-_Task = tuple[_native.Graph, int, str, NDArray[np.int64] | None, _native.EdgeLabels | None]
+_Task = tuple[_native.Graph, Spec, NDArray[np.int64] | None, _native.EdgeLabels | None]
 
 
 def colour(
@@ -152,4 +152,4 @@ def _task(
     if edge_attr is not None:
         listed = hash_labels("edge_attr", edge_attr, source, edges.edge_index.shape[1], job)
         edge_labels = _native.EdgeLabels(graph, edges.edge_index, listed, job)
-    return graph, delta, mode, labels, edge_labels
+    return graph, Spec(delta, mode), labels, edge_labels

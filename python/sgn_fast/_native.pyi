@@ -4,6 +4,8 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from ._checks import Spec
+
 __all__ = [
     "MAX_NODES",
     "MIN_BYTES_PER_ROOT",
@@ -70,14 +72,13 @@ class Graph:
 
 def search(
     graph: Graph,
-    delta: int,
-    mode: str,
+    spec: Spec,
     roots: _Ids | None,
     job: Job,
     skip: int = 0,
     max_bytes: int | None = None,
 ) -> tuple[_Ids, _Longs, _Ids, NDArray[np.int16], _Ids, _Longs, _Ids]: ...
-def estimate(graph: Graph, delta: int, mode: str, roots: _Ids | None, job: Job) -> tuple[int, int, float]: ...
+def estimate(graph: Graph, spec: Spec, roots: _Ids | None, job: Job) -> tuple[int, int, float]: ...
 def eta(search: object, root_index: int, vertex: int) -> _Ids | None: ...
 def eta_csr(search: object, job: Job) -> tuple[_Longs, _Longs]: ...
 def cut_vertices(search: object, job: Job) -> _Ids: ...
@@ -89,7 +90,7 @@ class EdgeLabels:
         cls, graph: Graph, edge_index: NDArray[np.integer[Any]], labels: _Longs, job: Job
     ) -> EdgeLabels: ...
 
-_Task: TypeAlias = tuple[Graph, int, str, _Longs | None, EdgeLabels | None]
+_Task: TypeAlias = tuple[Graph, Spec, _Longs | None, EdgeLabels | None]
 
 def hash_rows(rows: NDArray[Any], job: Job) -> _Longs: ...
 def hash_objects(rows: list[list[float | str | bytes]], job: Job) -> _Longs: ...
@@ -105,8 +106,7 @@ def fold(
     search: object | None,
     job: Job,
     *,
-    delta: int,
-    mode: str,
+    spec: Spec,
     scaled: bool,
     nearby: bool,
     transposes: bool,

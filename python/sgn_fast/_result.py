@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import Mode
+from ._checks import Mode, Spec
 from ._job import Progress, ProgressBar, new_job
 
 ARRAY_NAMES = ("roots", "root_ptr", "vertex", "distance", "link", "target_ptr", "target")
@@ -70,7 +70,7 @@ class Search:
 
     def _colour(self, threads: int | None, max_memory: int | None, progress: Progress) -> NDArray[np.int64]:
         with ProgressBar(progress) as bar:
-            task = (self.graph, self.delta, self.mode, self.labels, None)
+            task = (self.graph, Spec(self.delta, self.mode), self.labels, None)
             return _native.colours(task, None, new_job(threads, max_memory, bar))
 
     def ball(self, v: int) -> NDArray[np.int32]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from . import _native
-from ._checks import as_roots, byte_count, check_delta, check_mode
+from ._checks import Spec, as_roots, byte_count, check_delta, check_mode
 from ._graphs import as_graph, names_of
 from ._job import Progress, ProgressBar, new_job
 from ._labels import vertex_labels
@@ -62,7 +62,7 @@ def precompute(
         job = new_job(threads, max_memory, bar, _WAYS_OUT)
         graph = as_graph(edge_index, num_nodes, job, 4 + (_native.MIN_BYTES_PER_ROOT if roots is None else 0))
         labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
-        arrays = _native.search(graph, delta, mode, as_roots(roots, graph.num_nodes), job)
+        arrays = _native.search(graph, Spec(delta, mode), as_roots(roots, graph.num_nodes), job)
     return Search(delta, mode, *arrays, graph, labels, names_of(edge_index))
 
 
@@ -86,7 +86,7 @@ def estimate(
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar)
         graph = as_graph(edge_index, num_nodes, job)
-        return Estimate(*_native.estimate(graph, delta, mode, as_roots(roots, graph.num_nodes), job))
+        return Estimate(*_native.estimate(graph, Spec(delta, mode), as_roots(roots, graph.num_nodes), job))
 
 
 def iter_chunks(
@@ -132,7 +132,7 @@ def iter_chunks(
                     threads, max_memory, report, "Lower chunk_bytes or threads, or raise max_memory."
                 )
                 job.count_as_used(graph.ptr.nbytes + graph.neighbours.nbytes + held if max_memory else 0)
-                arrays = _native.search(graph, delta, mode, root_ids, job, done, chunk_bytes)
+                arrays = _native.search(graph, Spec(delta, mode), root_ids, job, done, chunk_bytes)
                 chunk = Search(delta, mode, *arrays, graph, labels, names)
                 done, held = done + len(chunk.roots), chunk.nbytes
                 report("searching", 0, total)

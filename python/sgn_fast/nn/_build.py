@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .. import _native
+from .._checks import Spec
 from .._job import ProgressBar, new_job
 from .._result import Search
 from ._attached import SearchArrays
@@ -42,7 +43,7 @@ def build(graph: _native.Graph, search: Search | SearchArrays | None, need: Need
             return _fold(graph, search, need, job)
         if search is None:
             search = SearchArrays(
-                form.delta, form.mode, *_native.search(graph, form.delta, form.mode, None, job)[1:]
+                form.delta, form.mode, *_native.search(graph, Spec(form.delta, form.mode), None, job)[1:]
             )
         else:
             _native.check_search(graph, search, job)
@@ -60,8 +61,7 @@ def _fold(graph: _native.Graph, search: Search | SearchArrays | None, need: Need
         graph,
         search,
         job,
-        delta=form.delta,
-        mode=form.mode,
+        spec=Spec(form.delta, form.mode),
         scaled=form.scaled,
         nearby=form.nearby,
         transposes=need.gradients,

@@ -90,19 +90,18 @@ impl PyEdgeLabels {
     }
 }
 
-/// The tuple `(graph, delta, mode, vertex labels, edge labels)`.
+/// The tuple `(graph, spec, vertex labels, edge labels)`.
 #[derive(FromPyObject)]
 pub struct Task<'py>(
     Bound<'py, PyGraph>,
-    u8,
-    PyBackedStr,
+    crate::search::PySpec,
     Option<PyReadonlyArray2<'py, i64>>,
     Option<Bound<'py, PyEdgeLabels>>,
 );
 
 impl Task<'_> {
     fn colouring(&self) -> PyResult<Colouring<'_>> {
-        let Self(graph, delta, mode, labels, edge_labels) = self;
+        let Self(graph, (delta, mode, _), labels, edge_labels) = self;
         let method = match &**mode {
             "bfs" => Method::Bfs,
             "dfs" => Method::Dfs,

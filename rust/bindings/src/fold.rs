@@ -8,25 +8,24 @@ use sgn_fast::{Fold, Folded, Real, Rows, Search};
 use crate::arrays::to_numpy;
 use crate::graph::PyGraph;
 use crate::job::PyJob;
-use crate::search::{Arrays, parse_mode};
+use crate::search::{Arrays, PySpec, parse_mode};
 
 /// Gives `(depth, factors, log_counts, largest)`. A factor is its rows and, or `None`, their transpose.
 #[pyfunction]
-#[pyo3(signature = (graph, search, job, *, delta, mode, scaled, nearby, transposes, double))]
+#[pyo3(signature = (graph, search, job, *, spec, scaled, nearby, transposes, double))]
 #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
 pub fn fold<'py>(
     graph: &Bound<'py, PyGraph>,
     search: Option<Arrays<'py>>,
     job: &PyJob,
-    delta: u8,
-    mode: &str,
+    spec: PySpec,
     scaled: bool,
     nearby: bool,
     transposes: bool,
     double: bool,
 ) -> PyResult<Bound<'py, PyTuple>> {
     let (py, graph, search) = (graph.py(), &graph.get().0, search.as_ref().map(Arrays::view).transpose()?);
-    let fold = Fold { delta, mode: parse_mode(mode)?, scaled, nearby, transposes };
+    let fold = Fold { delta: spec.0, mode: parse_mode(&spec.1)?, scaled, nearby, transposes };
     if double {
         hand_over(py, job.run(py, |job| fold.run::<f64>(graph, search, job))?)
     } else {

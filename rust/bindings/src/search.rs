@@ -10,6 +10,9 @@ use crate::arrays::{to_numpy, unsigned};
 use crate::graph::PyGraph;
 use crate::job::PyJob;
 
+/// `(delta, mode, max_degree)`
+pub type PySpec = (u8, String, Option<u32>);
+
 pub fn parse_mode(mode: &str) -> PyResult<Mode> {
     match mode {
         "bfs" => Ok(Mode::Bfs),
@@ -27,21 +30,20 @@ fn remaining<'a>(roots: Option<&'a PyReadonlyArray1<'_, i32>>, skip: usize) -> P
 }
 
 #[pyfunction]
-#[pyo3(signature = (graph, delta, mode, roots, job, skip = 0, max_bytes = None))]
+#[pyo3(signature = (graph, spec, roots, job, skip = 0, max_bytes = None))]
 pub fn search<'py>(
     graph: &Bound<'py, PyGraph>,
-    delta: u8,
-    mode: &str,
+    spec: PySpec,
     roots: Option<PyReadonlyArray1<'py, i32>>,
     job: &PyJob,
     skip: usize,
     max_bytes: Option<usize>,
 ) -> PyResult<Bound<'py, PyTuple>> {
     let (py, graph, mode, roots) =
-        (graph.py(), &graph.get().0, parse_mode(mode)?, remaining(roots.as_ref(), skip)?);
+        (graph.py(), &graph.get().0, parse_mode(&spec.1)?, remaining(roots.as_ref(), skip)?);
     let found = job.run(py, |job| match max_bytes {
-        None => Search::from_roots(graph, delta, mode, roots, job),
-        Some(max_bytes) => Search::chunk(graph, delta, mode, roots, max_bytes, job),
+        None => Search::from_roots(graph, spec.0, mode, roots, job),
+        Some(max_bytes) => Search::chunk(graph, spec.0, mode, roots, max_bytes, job),
     })?;
     (
         to_numpy::<i32>(py, found.roots)?,
@@ -58,14 +60,13 @@ pub fn search<'py>(
 #[pyfunction]
 pub fn estimate(
     graph: &Bound<'_, PyGraph>,
-    delta: u8,
-    mode: &str,
+    spec: PySpec,
     roots: Option<PyReadonlyArray1<'_, i32>>,
     job: &PyJob,
 ) -> PyResult<(usize, usize, f64)> {
     let (py, graph, mode, roots) =
-        (graph.py(), &graph.get().0, parse_mode(mode)?, remaining(roots.as_ref(), 0)?);
-    let estimate = job.run(py, |job| Estimate::of(graph, delta, mode, roots, job))?;
+        (graph.py(), &graph.get().0, parse_mode(&spec.1)?, remaining(roots.as_ref(), 0)?);
+    let estimate = job.run(py, |job| Estimate::of(graph, spec.0, mode, roots, job))?;
     Ok((estimate.pairs, estimate.bytes, estimate.standard_error))
 }
 
