@@ -3,6 +3,7 @@
 import functools
 import random
 from pathlib import Path
+from statistics import mean
 
 import networkx as nx
 import torch
@@ -13,9 +14,14 @@ from torch_geometric.nn import GIN, MLP
 from sgn_fast.nn import SGN
 from sgn_fast.transforms import AddSearch
 
-from .runs import Run, Score
+from .runs import Experiment, Records, Run, Score, every_run
+from .tables import markdown, tested, tuned
 from .training import Outputs, train
 
+MARKINGS = ["vertices", "edges"]
+MODELS = ["SGN-DF", "GIN", "majority"]
+# The weight of the rare class in the loss.
+GRID = ["cuts=30", "cuts=1"]
 WIDTH = 32
 DELTA = 64
 # For training, validation and test: the number of pairs from each family, and the range of a half's size.
@@ -136,3 +142,16 @@ def score(run: Run, _: Path, device: str) -> Score:
         weight_decay=1e-3,
         class_weight=torch.tensor([1, run.setting("cuts")], device=device),
     )
+
+
+def tables(records: Records) -> list[str]:
+    rows = []
+    for marking in MARKINGS:
+        budget, scores = tuned(records, marking, MODELS)
+        if scores:
+            cells = (f"{mean(each):.2f} ({min(each):.2f})" for each in map(tested, scores.values()))
+            rows.append([f"Cut {marking}", budget, *cells])
+    return [markdown(["Marking", "Seeds × settings", *MODELS], rows)]
+
+
+EXPERIMENT = Experiment(list(every_run(MARKINGS, MODELS, GRID, splits=3)), score, tables)

@@ -12,10 +12,16 @@ from torch_geometric.nn import GIN, MLP, global_add_pool
 from sgn_fast.nn import SGN
 from sgn_fast.transforms import AddSearch
 
-from .runs import Run, Score
+from .runs import Experiment, Run, Score, every_run
 from .sets import fold_of, graph_set
+from .tables import MODES, comparison
 from .training import Outputs, train
 
+# The better SGN on the authors' poster (Li, Kim and Wang, ICML 2023).
+POSTER = {"DD": 78.0, "NCI1": 81.0, "PROTEINS": 76.1, "ENZYMES": 66.9, "IMDB-BINARY": 72.3}
+TITLES = {name: name for name in POSTER} | {"DD": "D&D"}
+# `reach` is δ for SGN; GIN takes it as further layers.
+GRID = ["reach=2 layers=3 drop=.1", "reach=1 layers=2 drop=.5", "reach=3 layers=4 drop=0"]
 WIDTH = 64
 # Epochs, and graphs in a batch.
 SCHEDULES = {
@@ -90,3 +96,10 @@ def score(run: Run, folder: Path, device: str) -> Score:
         rate=0.005,
         weight_decay=1e-4,
     )
+
+
+EXPERIMENT = Experiment(
+    list(every_run(list(TITLES), [*MODES, "GIN"], GRID)),
+    score,
+    lambda records: [comparison(records, TITLES, ["GIN"], POSTER)],
+)

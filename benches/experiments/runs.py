@@ -2,19 +2,18 @@
 
 import csv
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 RECORDS = Path(__file__).parent / "records"
-SPLITS = 10
 
 
 class Run(NamedTuple):
-    task: str
     set: str
     model: str
     settings: str
+    """Such as "delta=2 drop=.5"."""
     seed: int
     """Seeds torch, and is the number of the split or fold."""
 
@@ -23,82 +22,60 @@ class Run(NamedTuple):
 
 
 class Score(NamedTuple):
-    """Accuracies in per cent, at the epoch that validation chose."""
+    """Scores at the epoch that validation chose."""
 
     epoch: int
     validation: float
     validation_loss: float
     test: float
+    notes: str = ""
+    """Whatever else a table needs, such as the number of parameters."""
 
     def merit(self) -> tuple[float, float]:
-        """What every choice goes by. The loss settles the ties that small validation sets make."""
+        """What choices go by, if higher is better. The loss settles the ties of small validation sets."""
         return self.validation, -self.validation_loss
 
 
-class Task(NamedTuple):
-    sets: list[str]
-    models: list[str]
-    grid: list[str]
-    """Every model gets all of these.
-
-    `reach` is δ for SGN; the controls take it as one more layer. `cuts` weighs the rare class in the loss.
-    """
-    splits: int = SPLITS
+Records = dict[Run, Score]
 
 
-TASKS = {
-    "swap": Task(
-        ["cora", "wisconsin", "chameleon"],
-        ["SGN-BF", "SGN-DF", "bare-BF", "bare-DF", "GCN"],
-        ["wd=5e-4", "wd=0"],
-    ),
-    "vertices": Task(
-        ["computers", "photo", "citeseer", "cora", "wisconsin", "cornell", "texas", "chameleon", "squirrel"],
-        ["SGN-BF", "SGN-DF", "GCN", "MLP"],
-        [
-            f"reach={reach} {penalty}"
-            for penalty in ("drop=.5 wd=5e-5", "drop=.5 wd=5e-3", "drop=.7 wd=5e-4")
-            for reach in (2, 1)
-        ],
-    ),
-    "graphs": Task(
-        ["DD", "NCI1", "PROTEINS", "ENZYMES", "IMDB-BINARY"],
-        ["SGN-BF", "SGN-DF", "GIN"],
-        ["reach=2 layers=3 drop=.1", "reach=1 layers=2 drop=.5", "reach=3 layers=4 drop=0"],
-    ),
-    "cuts": Task(
-        ["vertices", "edges"],
-        ["SGN-DF", "GIN", "majority"],
-        ["cuts=30", "cuts=1"],
-        splits=3,
-    ),
-}
+class Experiment(NamedTuple):
+    runs: list[Run]
+    """The most needed come first, since a time limit cuts the list short."""
+    score: Callable[[Run, Path, str], Score]
+    """Does one run, given the data folder and the device."""
+    tables: Callable[[Records], list[str]]
+    page: str = "results.md"
+    """The page in docs/ that shows the tables."""
 
 
-def runs_of(name: str) -> Iterator[Run]:
-    task = TASKS[name]
-    for settings, dataset, model, seed in itertools.product(
-        task.grid, task.sets, task.models, range(task.splits)
-    ):
-        yield Run(name, dataset, model, settings, seed)
+def every_run(sets: list[str], models: list[str], grid: list[str], splits: int = 10) -> Iterator[Run]:
+    """Cut short, this order leaves a smaller grid or fewer splits, rather than missing sets or models."""
+    for settings, seed, dataset, model in itertools.product(grid, range(splits), sets, models):
+        yield Run(dataset, model, settings, seed)
 
 
-def read_records(folder: Path, task: str) -> dict[Run, Score]:
-    if not (file := folder / f"{task}.csv").exists():
+def read_records(file: Path) -> Records:
+    if not file.exists():
         return {}
-    with file.open(newline="") as lines:
+    with file.open(newline="", encoding="utf-8") as lines:
         return {
-            Run(task, row["set"], row["model"], row["settings"], int(row["seed"])): Score(
-                int(row["epoch"]), *(float(row[name]) for name in Score._fields[1:])
+            Run(row["set"], row["model"], row["settings"], int(row["seed"])): Score(
+                int(row["epoch"]),
+                float(row["validation"]),
+                float(row["validation_loss"]),
+                float(row["test"]),
+                row["notes"],
             )
             for row in csv.DictReader(lines)
         }
 
 
-def append_record(folder: Path, run: Run, score: Score, device: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / f"{run.task}.csv").open("a", newline="") as file:
-        rows = csv.writer(file, lineterminator="\n")
-        if file.tell() == 0:
-            rows.writerow([*Run._fields[1:], *Score._fields, "device"])
-        rows.writerow([*run[1:], *(f"{value:.5g}" for value in score), device])
+def append_record(file: Path, run: Run, score: Score, device: str, seconds: float) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("a", newline="", encoding="utf-8") as lines:
+        rows = csv.writer(lines, lineterminator="\n")
+        if lines.tell() == 0:
+            rows.writerow([*Run._fields, *Score._fields, "device", "seconds"])
+        *figures, notes = score
+        rows.writerow([*run, *(f"{value:.5g}" for value in figures), notes, device, f"{seconds:.1f}"])

@@ -1,117 +1,76 @@
-"""Markdown tables from the records."""
+"""The parts of Markdown tables, from the records. Every choice here goes by validation scores."""
 
-import itertools
 import math
-from pathlib import Path
+from collections.abc import Sequence
 from statistics import mean, stdev
 
-from .runs import TASKS, Run, Score, read_records
-
-OURS = ["SGN-BF", "SGN-DF"]
-# The name to show, and the better SGN on the authors' poster (Li, Kim and Wang, ICML 2023).
-POSTER = {
-    "computers": ("Computers", 90.9),
-    "photo": ("Photo", 96.1),
-    "citeseer": ("CiteSeer", 79.7),
-    "cora": ("Cora", 89.5),
-    "wisconsin": ("Wisconsin", 91.2),
-    "cornell": ("Cornell", 89.5),
-    "texas": ("Texas", 88.7),
-    "chameleon": ("Chameleon", 72.8),
-    "squirrel": ("Squirrel", 59.0),
-    "DD": ("D&D", 78.0),
-    "NCI1": ("NCI1", 81.0),
-    "PROTEINS": ("PROTEINS", 76.1),
-    "ENZYMES": ("ENZYMES", 66.9),
-    "IMDB-BINARY": ("IMDB-BINARY", 72.3),
-}
+from .runs import Records, Run, Score
 
 
-def tables(folder: Path) -> list[str]:
-    makers = {"vertices": tuned_table, "graphs": tuned_table, "swap": swap_table, "cuts": cuts_table}
-    return [make(name, read_records(folder, name)) for name, make in makers.items()]
-
-
-def markdown(header: list[str], rows: list[list[str]]) -> str:
+def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def complete_splits(name: str, records: dict[Run, Score], dataset: str, settings: str) -> list[int]:
-    task = TASKS[name]
-    return [
-        seed
-        for seed in range(task.splits)
-        if all(Run(name, dataset, model, settings, seed) in records for model in task.models)
-    ]
+def spread(scores: Sequence[float], digits: int = 1) -> str:
+    return f"{mean(scores):.{digits}f} ± {stdev(scores):.{digits}f}"
 
 
-def chosen_scores(
-    name: str, records: dict[Run, Score], dataset: str, grid: list[str]
-) -> tuple[str, dict[str, list[float]]]:
-    """The budget, and by model each split's test score under the settings that its validation data chose.
+def tested(scores: Sequence[Score]) -> list[float]:
+    return [score.test for score in scores]
+
+
+def best_of(*candidates: Sequence[Score]) -> list[Score]:
+    """For each split, the candidate that its validation data prefers."""
+    return [max(scores, key=Score.merit) for scores in zip(*candidates, strict=True)]
+
+
+def tuned(records: Records, dataset: str, models: Sequence[str]) -> tuple[str, dict[str, list[Score]]]:
+    """The budget, and by model each split's score under the settings that its validation data chose.
 
     Only settings that every model has run on every one of the splits count, so all have had the same budget.
     """
-    done = {settings: complete_splits(name, records, dataset, settings) for settings in grid}
-    seeds = max(done.values(), key=len)
-    grid = [settings for settings in grid if done[settings] == seeds]
+    seeds_of: dict[str, list[int]] = {}
+    for run in sorted(run for run in records if (run.set, run.model) == (dataset, models[0])):
+        if all(run._replace(model=model) in records for model in models):
+            seeds_of.setdefault(run.settings, []).append(run.seed)
+    seeds = max(seeds_of.values(), key=len, default=[])
+    grid = [settings for settings in seeds_of if seeds_of[settings] == seeds]
     scores = {
-        model: [
-            max((records[Run(name, dataset, model, each, seed)] for each in grid), key=Score.merit).test
-            for seed in seeds
-        ]
-        for model in TASKS[name].models
+        model: best_of(
+            *([records[Run(dataset, model, settings, seed)] for seed in seeds] for settings in grid)
+        )
+        for model in models
     }
     return f"{len(seeds)} × {len(grid)}", scores if len(seeds) > 1 else {}
 
 
-def spread(scores: list[float]) -> str:
-    return f"{mean(scores):.1f} ± {stdev(scores):.1f}"
+def lead(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    """The mean of the paired differences, ± its standard error."""
+    leads = [a - b for a, b in zip(ours, theirs, strict=True)]
+    error = stdev(leads) / math.sqrt(len(leads))
+    return f"{mean(leads):+.1f} ± {error:.1f}" + " (miss)" * (mean(leads) < -error)
 
 
-def tuned_table(name: str, records: dict[Run, Score]) -> str:
-    task, rows = TASKS[name], []
-    for dataset in task.sets:
-        (budget, scores), (title, poster) = chosen_scores(name, records, dataset, task.grid), POSTER[dataset]
+MODES = ["SGN-BF", "SGN-DF"]
+
+
+def comparison(
+    records: Records, titles: dict[str, str], controls: list[str], poster: dict[str, float] | None = None
+) -> str:
+    """A row for each set. "SGN" takes the mode as one more setting, and is set against the best control."""
+    rows = []
+    for dataset, title in titles.items():
+        budget, scores = tuned(records, dataset, MODES + controls)
         if not scores:
             continue
-        ours = max((scores[model] for model in OURS), key=mean)
-        control = max((each for model, each in scores.items() if model not in OURS), key=mean)
-        leads = [a - b for a, b in zip(ours, control, strict=True)]
-        error, gap = stdev(leads) / math.sqrt(len(leads)), mean(ours) - poster
-        against_control = f"{mean(leads):+.1f} ± {error:.1f}" + " (miss)" * (mean(leads) < -error)
-        against_poster = f"{gap:+.1f}" + " (miss)" * (gap < -max(2, stdev(ours)))
-        rows.append(
-            [
-                title,
-                budget,
-                *map(spread, scores.values()),
-                against_control,
-                str(poster),
-                against_poster,
-            ]
-        )
-    return markdown(
-        ["Set", "Splits × settings", *task.models, "Lead over control", "Poster", "Lead over poster"], rows
-    )
-
-
-def swap_table(name: str, records: dict[Run, Score]) -> str:
-    rows = []
-    for dataset, settings in itertools.product(TASKS[name].sets, TASKS[name].grid):
-        _, scores = chosen_scores(name, records, dataset, [settings])
-        if scores:
-            about = [POSTER[dataset][0], settings.removeprefix("wd="), str(len(scores["GCN"]))]
-            rows.append([*about, *map(spread, scores.values())])
-    return markdown(["Set", "Weight decay", "Splits", *TASKS[name].models], rows)
-
-
-def cuts_table(name: str, records: dict[Run, Score]) -> str:
-    rows = []
-    for kind in TASKS[name].sets:
-        budget, scores = chosen_scores(name, records, kind, TASKS[name].grid)
-        if scores:
-            rows.append(
-                [f"Cut {kind}", budget, *(f"{mean(each):.2f} ({min(each):.2f})" for each in scores.values())]
-            )
-    return markdown(["Marking", "Seeds × settings", *TASKS[name].models], rows)
+        ours = tested(best_of(*(scores[mode] for mode in MODES)))
+        # The one use of test means, which can only count against SGN.
+        strongest = max((tested(scores[control]) for control in controls), key=mean)
+        row = [title, budget, spread(ours), *(spread(tested(each)) for each in scores.values())]
+        row.append(lead(ours, strongest))
+        if poster:
+            gap = mean(ours) - poster[dataset]
+            row += [str(poster[dataset]), f"{gap:+.1f}" + " (miss)" * (gap < -max(2, stdev(ours)))]
+        rows.append(row)
+    header = ["Set", "Splits × settings", "SGN", *MODES, *controls, "Lead over control"]
+    return markdown(header + ["Poster", "Lead over poster"] * bool(poster), rows)

@@ -12,10 +12,29 @@ from torch_geometric.utils import to_torch_csr_tensor
 from sgn_fast.nn import SGN, SGNConv
 from sgn_fast.nn._dropout import Dropout
 
-from .runs import Run, Score
+from .runs import Experiment, Run, Score, every_run
 from .sets import vertex_set
+from .tables import MODES, comparison
 from .training import train
 
+# The better SGN on the authors' poster (Li, Kim and Wang, ICML 2023).
+POSTER = {
+    "computers": 90.9,
+    "photo": 96.1,
+    "citeseer": 79.7,
+    "cora": 89.5,
+    "wisconsin": 91.2,
+    "cornell": 89.5,
+    "texas": 88.7,
+    "chameleon": 72.8,
+    "squirrel": 59.0,
+}
+TITLES = {name: name.title() for name in POSTER} | {"citeseer": "CiteSeer"}
+GRID = [
+    f"reach={reach} {penalty}"
+    for penalty in ("drop=.5 wd=5e-5", "drop=.5 wd=5e-3", "drop=.7 wd=5e-4")
+    for reach in (2, 1)
+]
 WIDTH = 64
 
 
@@ -75,7 +94,7 @@ def score(run: Run, folder: Path, device: str) -> Score:
     training, validation, test = (
         torch.randperm(count).to(device).tensor_split([count * 3 // 5, count * 4 // 5])
     )
-    tuned = run.task == "vertices"
+    tuned = "reach" in run.settings
     model = (
         tuned_model(run, data.num_features, classes)
         if tuned
@@ -100,3 +119,10 @@ def score(run: Run, folder: Path, device: str) -> Score:
         rate=0.01,
         weight_decay=run.setting("wd"),
     )
+
+
+EXPERIMENT = Experiment(
+    list(every_run(list(TITLES), [*MODES, "GCN", "MLP"], GRID)),
+    score,
+    lambda records: [comparison(records, TITLES, ["GCN", "MLP"], POSTER)],
+)

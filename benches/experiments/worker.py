@@ -1,14 +1,14 @@
 """One run, in a process that has one core."""
 
 import functools
+import time
+import traceback
 from pathlib import Path
 
 import torch
 
-from . import cuts, graphs, vertices
+from .registry import experiment_named
 from .runs import Run, Score
-
-SCORERS = {"swap": vertices.score, "vertices": vertices.score, "graphs": graphs.score, "cuts": cuts.score}
 
 
 @functools.cache
@@ -20,10 +20,16 @@ def set_up(device: str) -> None:
         torch.cuda.set_stream(torch.cuda.Stream(device))
 
 
-def perform(run: Run, data: Path, device: str) -> tuple[Run, Score]:
+def perform(job: tuple[str, Run], data: Path, device: str) -> tuple[str, Run, Score | None, float]:
+    """Gives the job back with its score and seconds. A run that fails has no score, and stops no other."""
+    (name, run), started = job, time.monotonic()
     set_up(device)
     torch.manual_seed(run.seed)
-    score = SCORERS[run.task](run, data, device)
+    try:
+        score = experiment_named(name).score(run, data, device)
+    except Exception:
+        traceback.print_exc()
+        score = None
     # A finished run's recordings keep their memory until it is handed back.
     torch.cuda.empty_cache()
-    return run, score
+    return name, run, score, time.monotonic() - started

@@ -16,27 +16,47 @@ def _importable(monkeypatch):
 
 
 def test_the_docs_show_the_records():
-    from benches.experiments.runs import RECORDS
-    from benches.experiments.tables import tables
+    from benches.experiments.registry import NAMES, experiment_named
+    from benches.experiments.runs import RECORDS, read_records
 
-    page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
-    assert all(table + "\n\n" in page for table in tables(RECORDS))
+    for name in NAMES:
+        experiment = experiment_named(name)
+        if records := read_records(RECORDS / f"{name}.csv"):
+            page = (ROOT / "docs" / experiment.page).read_text(encoding="utf-8")
+            for table in experiment.tables(records):
+                assert table + "\n" in page, name
 
 
 def test_settings_are_chosen_on_validation_from_equal_budgets():
-    from benches.experiments.runs import TASKS, Run, Score
-    from benches.experiments.tables import chosen_scores
+    from benches.experiments.runs import Run, Score
+    from benches.experiments.tables import tested, tuned
 
-    task, records = TASKS["graphs"], {}
-    for settings, validation, test in zip(task.grid, [70, 80, 90], [99, 50, 98], strict=True):
-        for model in task.models[: 1 if validation == 90 else None]:
-            records |= {
-                Run("graphs", "DD", model, settings, seed): Score(1, validation, 0, test) for seed in (0, 1)
-            }
-    assert chosen_scores("graphs", records, "DD", task.grid) == (
-        "2 × 2",
-        {model: [50, 50] for model in task.models},
-    )
+    records = {
+        Run("set", model, settings, seed): Score(1, validation, 0, test)
+        for settings, validation, test, models in [
+            ("a", 70, 99, "AB"),
+            ("b", 80, 50, "AB"),
+            ("c", 90, 98, "A"),
+        ]
+        for model in models
+        for seed in (0, 1)
+    }
+    budget, scores = tuned(records, "set", "AB")
+    assert (budget, tested(scores["A"]), tested(scores["B"])) == ("2 × 2", [50, 50], [50, 50])
+
+
+def test_the_mode_is_chosen_on_each_splits_validation_data():
+    from benches.experiments.runs import Run, Score
+    from benches.experiments.tables import comparison
+
+    scores = {"SGN-BF": [(80, 50), (60, 90)], "SGN-DF": [(70, 90), (70, 60)], "GCN": [(0, 52), (0, 62)]}
+    records = {
+        Run("set", model, "a", seed): Score(1, validation, 0, test)
+        for model, splits in scores.items()
+        for seed, (validation, test) in enumerate(splits)
+    }
+    row = comparison(records, {"set": "Set"}, ["GCN"]).splitlines()[-1].split(" | ")
+    assert (row[2], row[-1]) == ("55.0 ± 7.1", "-2.0 ± 0.0 (miss) |")
 
 
 def test_a_second_call_runs_only_what_is_missing(tmp_path):
@@ -55,15 +75,25 @@ def test_a_second_call_runs_only_what_is_missing(tmp_path):
         **features,
     )
     (tmp_path / "vertices.csv").write_text(
-        "set,model,settings,seed,epoch,validation,validation_loss,test,device\n"
-        "texas,SGN-BF,reach=2 drop=.5 wd=5e-5,0,1,2,3,4,cpu\n"
+        "set,model,settings,seed,epoch,validation,validation_loss,test,notes,device,seconds\n"
+        "texas,SGN-BF,reach=2 drop=.5 wd=5e-5,0,1,2,3,4,,cpu,1\n"
     )
     options = [
         "--data",
         tmp_path,
         "--records",
         tmp_path,
-        *["--sets", "texas", "--models", "SGN-BF", "--settings", "0", "--splits", "2"],
+        *[
+            "--sets",
+            "texas",
+            "--models",
+            "SGN-BF",
+            "--settings",
+            "reach=2 drop=.5 wd=5e-5",
+            "--seeds",
+            "0",
+            "1",
+        ],
     ]
     subprocess.run([sys.executable, "-m", "benches.experiments", "vertices", *options], cwd=ROOT, check=True)
     _, kept, new = (line.split(",") for line in (tmp_path / "vertices.csv").read_text().splitlines())
