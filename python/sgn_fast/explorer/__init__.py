@@ -5,14 +5,14 @@ from typing import Any
 
 from .._checks import check_delta, check_mode
 from .._job import Progress, ProgressBar, new_job
-from .cases import find_case
+from .cases import CASES, find_case
 from .colourings import colourings, verdicts
 from .layout import positions
 from .page import Figure
 from .searches import local_cuts, searches
 from .views import Engine, View, find_root, read_source, select, start_labels
 
-__all__ = ["Figure", "draw"]
+__all__ = ["CASES", "Figure", "draw"]
 
 _USUAL_DELTAS = range(1, 6)
 

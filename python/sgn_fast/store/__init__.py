@@ -1,7 +1,18 @@
 """Searches on disk: writing them, on one machine or a cluster, and reading them in pieces."""
 
 from .arrays import StoreError
-from .reading import Store, load
-from .writing import save, write
+from .cuts import join_edges, join_vertices
+from .reading import Store, is_store, load
+from .writing import SHARD_BYTES, save, write
 
-__all__ = ["Store", "StoreError", "load", "save", "write"]
+__all__ = [
+    "SHARD_BYTES",
+    "Store",
+    "StoreError",
+    "is_store",
+    "join_edges",
+    "join_vertices",
+    "load",
+    "save",
+    "write",
+]

@@ -31,6 +31,11 @@ _OPEN_SHARDS = 8
 _WAYS_OUT = "Go through the store with chunks(), or load it with a larger max_memory."
 
 
+def is_store(path: str | os.PathLike[str]) -> bool:
+    """Whether a folder holds a store, finished or not."""
+    return any(os.path.lexists(Path(path, name)) for name in (MANIFEST, WORK, LOCK))
+
+
 def load(
     path: str | os.PathLike[str],
     *,
@@ -48,7 +53,7 @@ def load(
     folder = Path(path).resolve()
     if not folder.exists():
         raise FileNotFoundError(errno.ENOENT, "there is no store", os.fspath(path))
-    if not any(os.path.lexists(folder / name) for name in (MANIFEST, WORK, LOCK)):
+    if not is_store(folder):
         raise StoreError(f"{folder} is not a store, which is a folder with a {MANIFEST}")
     manifest = read_manifest(folder) if os.path.lexists(folder / MANIFEST) else None
     if manifest is None or not manifest.complete:
