@@ -54,6 +54,7 @@ class _Sighting:
     keep: bool = False
     checked_search: weakref.ref[Any] | None = None
     checked_as: tuple[object, ...] = ()
+    memo: dict[object, Any] = field(default_factory=dict)
 
     def describes(self, edge_index: Tensor, num_nodes: int) -> bool:
         if num_nodes != self.known.graph.num_nodes or self.version != _version(edge_index):
@@ -76,6 +77,12 @@ def structure_for(
     # Tensors made in inference mode could not serve a later training step.
     with torch.inference_mode(False):
         return _find(edge_index, len(x), need, search, pin)
+
+
+def memo_of(edge_index: Tensor) -> dict[object, Any]:
+    """A dict that lasts as long as the contents of `edge_index` do. Call it right after `structure_for`."""
+    sighting: _Sighting | None = _sightings.get(edge_index)
+    return {} if sighting is None else sighting.memo
 
 
 def _find(
