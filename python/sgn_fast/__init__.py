@@ -1,16 +1,20 @@
 """Local vertex colouring, fast: a bounded search from every vertex, in Rust, handed to NumPy."""
 
 from ._colours import colour, graph_hash, vertex_hash
+from ._graph import Graph
 from ._native import VERSION as __version__
 from ._result import Search
 from ._search import Estimate, estimate, iter_chunks, precompute
 from .explorer import Figure, draw
-from .files import NamedGraph, read_graph
+from .files import read_graph
 from .store import Store, StoreError, load, write
+
+NamedGraph = Graph
 
 __all__ = [
     "Estimate",
     "Figure",
+    "Graph",
     "NamedGraph",
     "Search",
     "Store",

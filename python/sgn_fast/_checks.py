@@ -24,6 +24,8 @@ class Spec(NamedTuple):
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if type(value) is int and least <= value <= most:
+        return value
     if type(value) in (bool, np.bool_) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} is {value!r}, but must be an integer from {least} to {most}")
     number = operator.index(value)
@@ -59,6 +61,10 @@ def check_mode(mode: str) -> Mode:
     return "bfs" if mode == "bfs" else "dfs"
 
 
+def search_spec(delta: int, mode: str, max_degree: int | None) -> Spec:
+    return Spec(check_delta(delta), check_mode(mode), check_max_degree(max_degree))
+
+
 def check_colour_mode(mode: str) -> str:
     if mode not in COLOUR_MODES:
         raise ValueError(f'mode is {mode!r}, but must be "bfs", "dfs" or "edge"')
@@ -81,6 +87,11 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
         return np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array, but its rows differ in length") from error
+
+
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """An unpickled array as Rust can read it. Dask, for one, may put it at any address."""
+    return np.require(array, array.dtype.newbyteorder("="), "A")
 
 
 def as_integers(name: str, values: Any) -> NDArray[np.integer[Any]]:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._checks import Spec, as_integers, check_colour_mode, check_delta, whole_number
-from ._graphs import as_edge_list, as_graph
+from ._graph import as_graph
 from ._job import Progress, ProgressBar, new_job
-from ._labels import hash_labels, vertex_labels
+from ._labels import hash_edge_labels, hash_vertex_labels
 
 _WAYS_OUT = "Raise max_memory, or lower threads: each needs 20 bytes a vertex."
 # The least that any colouring takes, and what a hash takes once it is a string in a list.
@@ -146,10 +146,9 @@ def _task(
     job: _native.Job,
 ) -> _Task:
     delta, mode = check_delta(delta), check_colour_mode(mode)
-    edges = source if edge_attr is None else as_edge_list(source, num_nodes)
-    graph = as_graph(edges, num_nodes, job, _BYTES_PER_NODE)
-    labels, edge_labels = vertex_labels(node_attr, source, graph.num_nodes, job), None
+    graph = as_graph(source, num_nodes, job, _BYTES_PER_NODE)
+    labels, edge_labels = hash_vertex_labels(node_attr, graph, job), None
     if edge_attr is not None:
-        listed = hash_labels("edge_attr", edge_attr, source, edges.edge_index.shape[1], job)
-        edge_labels = _native.EdgeLabels(graph, edges.edge_index, listed, job)
-    return graph, Spec(delta, mode), labels, edge_labels
+        listed = hash_edge_labels(edge_attr, graph, job)
+        edge_labels = _native.EdgeLabels(graph.native, graph.listing.edge_index, listed, job)
+    return graph.native, Spec(delta, mode), labels, edge_labels

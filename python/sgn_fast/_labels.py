@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._checks import as_array
-from ._graphs import is_networkx
+from ._graph import Graph, as_graph, names_or_numbers
+from ._listing import column
 
 Argument = Literal["node_attr", "edge_attr"]
 
@@ -23,10 +24,24 @@ _WIDENED = {"b": np.uint8, "i": np.int64, "u": np.uint64, "f": np.float64}
 _VALUES_AT_ONCE = 1 << 14
 
 
-def hash_labels(name: Argument, labels: Any, graph: Any, count: int, job: _native.Job) -> NDArray[np.int64]:
-    """Two int64 for each of `count` labels. `labels` is an array, or the name of an attribute of `graph`."""
-    if isinstance(labels, str):
-        labels = _attribute(name, labels, graph)
+def hash_vertex_labels(node_attr: Any, graph: Graph, job: _native.Job) -> NDArray[np.int64] | None:
+    """Two int64 for each vertex, or None without labels."""
+    if node_attr is None:
+        return None
+    if isinstance(node_attr, str):
+        node_attr = _attribute("node_attr", node_attr, graph)
+    return hash_labels("node_attr", node_attr, graph.num_nodes, job)
+
+
+def hash_edge_labels(edge_attr: Any, graph: Graph, job: _native.Job) -> NDArray[np.int64]:
+    """Two int64 for each listed edge."""
+    if isinstance(edge_attr, str):
+        edge_attr = _attribute("edge_attr", edge_attr, graph)
+    return hash_labels("edge_attr", edge_attr, graph.listing.edge_index.shape[1], job)
+
+
+def hash_labels(name: Argument, labels: Any, count: int, job: _native.Job) -> NDArray[np.int64]:
+    """Two int64 for each of `count` labels, which are given in order."""
     rows = _as_rows(name, labels)
     if len(rows) != count:
         things = "vertices" if name == "node_attr" else "listed edges"
@@ -40,27 +55,25 @@ def hash_labels(name: Argument, labels: Any, graph: Any, count: int, job: _nativ
 
 
 def vertex_labels(node_attr: Any, graph: Any, num_nodes: int, job: _native.Job) -> NDArray[np.int64] | None:
-    return None if node_attr is None else hash_labels("node_attr", node_attr, graph, num_nodes, job)
+    if node_attr is None:
+        return None
+    if isinstance(node_attr, str):
+        return hash_vertex_labels(node_attr, as_graph(graph, None, job), job)
+    return hash_labels("node_attr", node_attr, num_nodes, job)
 
 
-def _attribute(name: Argument, key: str, graph: Any) -> Any:
-    if is_networkx(graph):
-        items = list((graph.nodes if name == "node_attr" else graph.edges)(data=key))
-        for *owner, label in items:
-            if label is None:
-                raise ValueError(
-                    f"{name} is {key!r}, but {', '.join(map(repr, owner))} has no such attribute"
-                )
-        return [item[-1] for item in items]
-    labels = getattr(graph, key, None) if hasattr(graph, "edge_index") else None
+def _attribute(name: Argument, key: str, graph: Graph) -> Any:
+    listing = graph.listing
+    labels = column(listing.vertex_columns if name == "node_attr" else listing.edge_columns, key)
     if labels is None:
         raise ValueError(
             f"{name} is {key!r}, but the graph has no such attribute; pass the labels themselves"
         )
-    # A PyG Batch joins tensors, but keeps other attributes as one list or array for each graph.
-    in_parts = hasattr(graph, "to_data_list") and isinstance(labels, list) and len(labels) == graph.num_graphs
-    if in_parts and all(isinstance(part, list | tuple | np.ndarray) for part in labels):
-        return [label for part in labels for label in part]
+    if isinstance(labels, list) and type(None) in set(map(type, labels)):
+        index = next(index for index, label in enumerate(labels) if label is None)
+        owner = names_or_numbers(graph)[[index] if name == "node_attr" else listing.edge_index[:, index]]
+        shown = ", ".join(map(repr, owner.tolist()))
+        raise ValueError(f"{name} is {key!r}, but {shown} has no such attribute")
     return labels
 
 

@@ -2,21 +2,22 @@
 
 import operator
 import os
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import Mode, Spec
+from ._checks import Mode, Spec, aligned
+from ._graph import Graph, as_graph
 from ._job import Progress, ProgressBar, new_job
 
 ARRAY_NAMES = ("roots", "root_ptr", "vertex", "distance", "link", "target_ptr", "target")
+_STATE = ("delta", "mode", *ARRAY_NAMES, "graph", "labels", "names", "max_degree")
 
 
-@dataclass(eq=False, repr=False)
 class Search:
     """The balls of some roots, and η within each, as the flat arrays that Rust filled.
 
@@ -32,23 +33,41 @@ class Search:
         target_ptr: The i-th root's targets are `target_ptr[i]:target_ptr[i + 1]`.
         target: Positions. bfs: for each pair in turn, the `link` pairs that have it in their η. dfs: the
             head of each block of three or more vertices.
-        graph: The searched graph in canonical form. Any function takes it in place of `edge_index`.
+        graph: The `Graph`. Any function takes it in place of `edge_index`.
         labels: The hashed `node_attr`, two int64 a vertex, or None.
-        names: Each vertex's name, if the graph came from `read_graph`, or None.
+        names: Each vertex's name, or None if the graph has no names.
+        max_degree: The cap on hubs under which the balls were grown, or None.
     """
 
-    delta: int
-    mode: Mode
-    roots: NDArray[np.int32]
-    root_ptr: NDArray[np.int64]
-    vertex: NDArray[np.int32]
-    distance: NDArray[np.int16]
-    link: NDArray[np.int32]
-    target_ptr: NDArray[np.int64]
-    target: NDArray[np.int32]
-    graph: _native.Graph
-    labels: NDArray[np.int64] | None = None
-    names: NDArray[Any] | None = None
+    max_degree: int | None = None  # Pickles from 0.1 have none.
+    _save: ClassVar[Callable[..., None]]  # Set by `store`, which stands above this module.
+
+    def __init__(
+        self,
+        delta: int,
+        mode: Mode,
+        roots: NDArray[np.int32],
+        root_ptr: NDArray[np.int64],
+        vertex: NDArray[np.int32],
+        distance: NDArray[np.int16],
+        link: NDArray[np.int32],
+        target_ptr: NDArray[np.int64],
+        target: NDArray[np.int32],
+        graph: Graph,
+        labels: NDArray[np.int64] | None = None,
+        names: NDArray[Any] | None = None,
+        max_degree: int | None = None,
+    ) -> None:
+        self.delta, self.mode, self.max_degree = delta, mode, max_degree
+        self.roots, self.root_ptr, self.vertex, self.distance = roots, root_ptr, vertex, distance
+        self.link, self.target_ptr, self.target = link, target_ptr, target
+        self.graph, self.labels = graph, labels
+        if names is not None:
+            self.names = names
+
+    @cached_property
+    def names(self) -> NDArray[Any] | None:
+        return self.graph.names
 
     @property
     def num_nodes(self) -> int:
@@ -70,8 +89,10 @@ class Search:
 
     def _colour(self, threads: int | None, max_memory: int | None, progress: Progress) -> NDArray[np.int64]:
         with ProgressBar(progress) as bar:
-            task = (self.graph, Spec(self.delta, self.mode), self.labels, None)
-            return _native.colours(task, None, new_job(threads, max_memory, bar))
+            job = new_job(threads, max_memory, bar)
+            graph = as_graph(self.graph, None, job)
+            task = (graph.native, Spec(self.delta, self.mode, self.max_degree), self.labels, None)
+            return _native.colours(task, None, job)
 
     def ball(self, v: int) -> NDArray[np.int32]:
         """The sorted vertices within δ of the root `v`. Raises `KeyError` if `v` is no root."""
@@ -116,9 +137,18 @@ class Search:
 
         Takes `names`, `shard_bytes`, `overwrite`, `threads` and `progress`, as `write` does.
         """
-        from .store import save
+        Search._save(self, path, **options)
 
-        save(self, path, **options)
+    def chunks(self) -> Iterator["Search"]:
+        """The result in pieces that are each in memory: here just itself, and for a `Store` its shards."""
+        yield self
+
+    def to_arrow(self) -> Any:
+        """An Arrow table of each pair's `root`, `vertex` and `distance`; by name where there are names."""
+        # This loads Arrow, which `import sgn_fast` does without.
+        from ._arrow import pair_table
+
+        return pair_table(self)
 
     def _root_index(self, v: int) -> int:
         v = _vertex_number(v)
@@ -137,11 +167,16 @@ class Search:
         return np.argsort(self.roots, kind="stable")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in _STATE}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, **{name: aligned(state[name]) for name in ARRAY_NAMES})
+        self.labels = None if state["labels"] is None else aligned(state["labels"])
 
     def __repr__(self) -> str:
+        cap = "" if self.max_degree is None else f", max_degree={self.max_degree}"
         return (
-            f"Search(mode={self.mode!r}, delta={self.delta}, num_nodes={self.num_nodes}, "
+            f"Search(mode={self.mode!r}, delta={self.delta}{cap}, num_nodes={self.num_nodes}, "
             f"roots={len(self.roots)}, num_pairs={self.num_pairs}, nbytes={self.nbytes})"
         )
 
@@ -151,5 +186,6 @@ def _vertex_number(vertex: int) -> int:
         return operator.index(vertex)
     except TypeError:
         raise TypeError(
-            f"the vertex is {vertex!r}, but must be an integer, such as a name's place in .names"
+            f"the vertex is {vertex!r}, but must be an integer, such as a name's place in .names, "
+            "which .graph.index_of finds"
         ) from None

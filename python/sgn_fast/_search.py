@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _native
-from ._checks import Spec, as_roots, byte_count, check_delta, check_mode
-from ._graphs import as_graph, names_of
+from ._checks import as_roots, byte_count, check_mode, search_spec
+from ._graph import Graph, as_graph, refuse_parallel_edges, without_attributes
 from ._job import Progress, ProgressBar, new_job
-from ._labels import vertex_labels
+from ._labels import hash_vertex_labels
 from ._result import Search
 
 _CHUNK_BYTES = 64 << 20
@@ -25,6 +28,17 @@ class Estimate(NamedTuple):
     standard_error: float
 
 
+def graph_to_search(
+    source: Any, num_nodes: int | None, node_attr: Any, mode: str, job: _native.Job, bytes_per_node: int = 4
+) -> tuple[Graph, NDArray[np.int64] | None]:
+    """The graph and hashed labels that a result keeps. The other arguments are those of `as_graph`."""
+    graph = as_graph(source, num_nodes, job, bytes_per_node)
+    if mode == "dfs":
+        refuse_parallel_edges(graph)
+    labels = None if node_attr is None else hash_vertex_labels(node_attr, graph, job)
+    return graph if graph is source else without_attributes(graph), labels
+
+
 def precompute(
     edge_index: Any,
     delta: int = 2,
@@ -33,6 +47,7 @@ def precompute(
     num_nodes: int | None = None,
     node_attr: Any = None,
     roots: Any = None,
+    max_degree: int | None = None,
     threads: int | None = None,
     max_memory: int | None = None,
     progress: Progress = None,
@@ -40,15 +55,15 @@ def precompute(
     """Search from every vertex to depth `delta`, and return each ball with its η.
 
     Args:
-        edge_index: A (2, E) integer array, tensor or nested list; or a SciPy sparse matrix, a PyG `Data`,
-            a networkx graph or what `read_graph` returns. Edges count in both directions; loops and repeats
-            are dropped.
+        edge_index: A `Graph`, or anything that `Graph` takes, such as a (2, E) integer array. Edges count in
+            both directions; loops and repeats are dropped.
         delta: The radius of the balls, from 1 to 255.
         mode: "bfs", where a vertex listens to its shortest-path predecessors, or "dfs", where it listens
             to its blocks.
         num_nodes: The vertex count. By default the graph's own, or the largest id plus one.
-        node_attr: Vertex labels for `Search.colours`: an array, or the name of an attribute of the graph.
+        node_attr: Vertex labels for `Search.colours`: as for `colour`.
         roots: The vertices to search from, as ids (kept in their order) or a boolean mask. By default all.
+        max_degree: Paths may start or end at a vertex with more neighbours than this, but not pass through.
         threads: By default, the cores that this process may use. The result does not depend on it.
         max_memory: A limit in bytes. By default 7/8 of what this process can still get.
         progress: True or False to force or hide a bar, or a function of `(stage, done, total)`. By default
@@ -57,13 +72,13 @@ def precompute(
     Raises:
         MemoryError: If the result cannot fit. The message gives its predicted size.
     """
-    delta, mode = check_delta(delta), check_mode(mode)
+    spec = search_spec(delta, mode, max_degree)
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar, _WAYS_OUT)
-        graph = as_graph(edge_index, num_nodes, job, 4 + (_native.MIN_BYTES_PER_ROOT if roots is None else 0))
-        labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
-        arrays = _native.search(graph, Spec(delta, mode), as_roots(roots, graph.num_nodes), job)
-    return Search(delta, mode, *arrays, graph, labels, names_of(edge_index))
+        bytes_per_node = 4 + (_native.MIN_BYTES_PER_ROOT if roots is None else 0)
+        graph, labels = graph_to_search(edge_index, num_nodes, node_attr, mode, job, bytes_per_node)
+        arrays = _native.search(graph.native, spec, as_roots(roots, graph.num_nodes), job)
+    return Search(spec.delta, check_mode(mode), *arrays, graph, labels, None, spec.max_degree)
 
 
 def estimate(
@@ -73,6 +88,7 @@ def estimate(
     *,
     num_nodes: int | None = None,
     roots: Any = None,
+    max_degree: int | None = None,
     threads: int | None = None,
     max_memory: int | None = None,
     progress: Progress = None,
@@ -82,11 +98,11 @@ def estimate(
     The sample is the same on every call, and up to 4,096 roots the answer is exact. The arguments are those
     of `precompute`.
     """
-    delta, mode = check_delta(delta), check_mode(mode)
+    spec = search_spec(delta, mode, max_degree)
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar)
-        graph = as_graph(edge_index, num_nodes, job)
-        return Estimate(*_native.estimate(graph, Spec(delta, mode), as_roots(roots, graph.num_nodes), job))
+        graph, _ = graph_to_search(edge_index, num_nodes, None, mode, job)
+        return Estimate(*_native.estimate(graph.native, spec, as_roots(roots, graph.num_nodes), job))
 
 
 def iter_chunks(
@@ -97,6 +113,7 @@ def iter_chunks(
     num_nodes: int | None = None,
     node_attr: Any = None,
     roots: Any = None,
+    max_degree: int | None = None,
     chunk_bytes: int | None = None,
     threads: int | None = None,
     max_memory: int | None = None,
@@ -108,12 +125,11 @@ def iter_chunks(
     eighth of `max_memory` if less. `max_memory` covers the graph, the chunk being made and the one before it.
     The other arguments are those of `precompute`, and are checked before the first chunk is asked for.
     """
-    delta, mode = check_delta(delta), check_mode(mode)
+    spec = search_spec(delta, mode, max_degree)
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar)
-        graph = as_graph(edge_index, num_nodes, job)
-        labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
-    root_ids, names = as_roots(roots, graph.num_nodes), names_of(edge_index)
+        graph, labels = graph_to_search(edge_index, num_nodes, node_attr, mode, job)
+    root_ids = as_roots(roots, graph.num_nodes)
     total = graph.num_nodes if root_ids is None else len(root_ids)
     if chunk_bytes is None:
         chunk_bytes = _CHUNK_BYTES if max_memory is None else min(_CHUNK_BYTES, int(max_memory) // 8 + 1)
@@ -131,9 +147,9 @@ def iter_chunks(
                 job = new_job(
                     threads, max_memory, report, "Lower chunk_bytes or threads, or raise max_memory."
                 )
-                job.count_as_used(graph.ptr.nbytes + graph.neighbours.nbytes + held if max_memory else 0)
-                arrays = _native.search(graph, Spec(delta, mode), root_ids, job, done, chunk_bytes)
-                chunk = Search(delta, mode, *arrays, graph, labels, names)
+                job.count_as_used(8 * (graph.num_nodes + graph.num_edges) + held if max_memory else 0)
+                arrays = _native.search(graph.native, spec, root_ids, job, done, chunk_bytes)
+                chunk = Search(spec.delta, check_mode(mode), *arrays, graph, labels, None, spec.max_degree)
                 done, held = done + len(chunk.roots), chunk.nbytes
                 report("searching", 0, total)
                 yield chunk

@@ -1,6 +1,5 @@
 """`search=`, `cached` and `AddSearch`: structure is reused where it is valid, and refused where it is not."""
 
-import dataclasses
 import gc
 import weakref
 
@@ -171,8 +170,9 @@ def test_damaged_arrays_raise(mode, name):
     search = sgn_fast.precompute(data, 2, mode)
     array = getattr(search, name).copy()
     array[-1] = 1000
+    setattr(search, name, array)
     with pytest.raises(ValueError, match="inconsistent"):
-        SGNConv(3, 3, mode=mode)(data.x, data.edge_index, search=dataclasses.replace(search, **{name: array}))
+        SGNConv(3, 3, mode=mode)(data.x, data.edge_index, search=search)
 
 
 @pytest.mark.parametrize("through", [lambda edges: edges, torch.Tensor.numpy], ids=["torch", "numpy"])

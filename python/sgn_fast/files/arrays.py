@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native import Job
-from .named_graph import NamedGraph, matrix_graph
+from .named_graph import NamedGraph, matrix_graph, named_graph
 
 MAGIC = (b"\x93NUMPY", b"PK\x03\x04")
 _KEYS = {"edge_index", "num_nodes", "format", "shape", "indptr", "indices", "row", "col", "data"}
@@ -71,7 +71,7 @@ def _from_edges(edges: NDArray[Any], num_nodes: int | None) -> NamedGraph:
     needed = int(edge_index.max(initial=-1)) + 1
     if num_nodes is not None and needed > num_nodes:
         raise ValueError(f"vertex {needed - 1} is outside 0 to {num_nodes - 1}")
-    return NamedGraph(edge_index, range(needed if num_nodes is None else num_nodes))
+    return named_graph(edge_index, range(needed if num_nodes is None else num_nodes))
 
 
 def _from_sparse_matrix(content: Mapping[str, NDArray[Any]], job: Job) -> NamedGraph:

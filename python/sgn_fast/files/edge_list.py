@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .._native import Job
 from .blocks import Block, could_be_name, read_blocks
 from .layout import Layout, find_layout, header_question
-from .named_graph import LineError, NamedGraph, shown, two_sided
+from .named_graph import LineError, NamedGraph, named_graph, shown, two_sided
 from .numbering import IdError, as_text, renumber
 from .rows import BLANKS, NUMBER, Row, split_rows
 from .source import TextSource
@@ -42,11 +42,11 @@ def read_edge_list(source: TextSource, num_nodes: int | None, header: bool | Non
         )
         return two_sided(edge_index, {"left": left, "right": right})
     if num_nodes is not None:
-        return NamedGraph(vertex_numbers(blocks, 0, (num_nodes, num_nodes), job), range(num_nodes))
+        return named_graph(vertex_numbers(blocks, 0, (num_nodes, num_nodes), job), range(num_nodes))
     edge_index, places = _room_for(blocks)
     if not edge_index.size:
         warnings.warn("the file holds no edges", stacklevel=4)
-    return NamedGraph(edge_index, _names(blocks, [block.ids for block in blocks], places, job))
+    return named_graph(edge_index, _names(blocks, [block.ids for block in blocks], places, job))
 
 
 def vertex_numbers(blocks: list[Block], first: int, counts: tuple[int, int], job: Job) -> NDArray[np.int64]:

@@ -6,7 +6,7 @@ import errno
 import os
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import as_roots, byte_count, check_delta, check_mode
-from .._graphs import as_graph, names_of
+from .._graph import as_graph
 from .._job import Progress, ProgressBar, new_job
 from .._labels import vertex_labels
 from .._result import Search
@@ -79,9 +79,9 @@ def write(
         delta, mode = check_delta(delta), check_mode(mode)
         job = new_job(threads, max_memory, bar, "Raise max_memory, or search from fewer roots=.")
         graph = as_graph(edge_index, num_nodes, job, PLAN_BYTES_PER_ROOT if roots is None else 4)
-        labels = vertex_labels(node_attr, edge_index, graph.num_nodes, job)
+        labels = vertex_labels(node_attr, graph, graph.num_nodes, job)
         chosen = as_roots(roots, graph.num_nodes)
-        names = names_of(edge_index) if names is None else names
+        names = graph.names if names is None else names
         root_ids = np.arange(graph.num_nodes, dtype=np.int32) if chosen is None else chosen
         search = partial(iter_chunks, graph, delta, mode, **limits)
 
@@ -89,8 +89,10 @@ def write(
             chunks = search(roots=root_ids[places], progress=bar)
             return np.concatenate([root_bytes(chunk, np.arange(len(chunk.roots))) for chunk in chunks])
 
+        base = precompute(graph, delta, mode, roots=[], **limits)
+        base.labels = labels
         source = _Source(
-            replace(precompute(graph, delta, mode, roots=[], **limits), labels=labels),
+            base,
             root_ids,
             sizes,
             lambda: estimate(graph, delta, mode, roots=chosen, progress=bar, **limits).nbytes,

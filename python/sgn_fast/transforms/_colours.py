@@ -1,4 +1,4 @@
-"""PyG transforms that attach a graph's search or its colours. Needs the `torch` extra."""
+"""The transform that gives each vertex the id of its colour."""
 
 from __future__ import annotations
 
@@ -7,39 +7,15 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-
-from . import nn  # noqa: F401  (says which extra to install if torch is missing)
-
-# isort: split
 import torch
 from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.transforms import BaseTransform
 
-from . import precompute, vertex_hash
-from ._checks import check_colour_mode, check_delta, check_mode, whole_number
-from .nn._attached import pack
+from .._checks import check_colour_mode, check_delta, whole_number
+from .._colours import vertex_hash
 
 _COLOURS_FORMAT = 1
-
-
-class AddSearch(BaseTransform):  # type: ignore[misc]
-    """Attaches the search from every vertex as `data.search`, to be passed on as `search=`.
-
-    It survives batching, saving and `.to(device)`. Apply it after any transform that changes the edges: a
-    layer raises `ValueError` on a search of other edges, or one with another `delta` or `mode`.
-    """
-
-    def __init__(self, delta: int = 2, mode: str = "bfs") -> None:
-        self.delta, self.mode = check_delta(delta), check_mode(mode)
-
-    def forward(self, data: Data) -> Data:
-        data.search = pack(precompute(data, self.delta, self.mode, threads=torch.get_num_threads()))
-        return data
-
-    def __repr__(self) -> str:
-        # PyG compares this with the one that a processed data set was made with.
-        return f"AddSearch(delta={self.delta}, mode={self.mode!r})"
 
 
 class AddColours(BaseTransform):  # type: ignore[misc]
