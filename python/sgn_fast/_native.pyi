@@ -13,6 +13,7 @@ __all__ = [
     "EdgeLabels",
     "Graph",
     "Job",
+    "Names",
     "check_search",
     "colours",
     "cut_edges",
@@ -51,6 +52,12 @@ class Job:
     def count_as_used(self, nbytes: int) -> None: ...
     @property
     def threads(self) -> int: ...
+
+@final
+class Names:
+    def __new__(cls, job: Job) -> Names: ...
+    def add(self, offsets: _Longs, data: NDArray[np.uint8], job: Job) -> _Ids: ...
+    def sorted(self, job: Job) -> tuple[_Ids, _Longs, NDArray[np.uint8]]: ...
 
 @final
 class Graph:

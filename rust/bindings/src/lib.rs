@@ -6,6 +6,7 @@ mod colour;
 mod fold;
 mod graph;
 mod job;
+mod names;
 mod search;
 
 use pyo3::prelude::*;
@@ -22,6 +23,8 @@ mod _native {
     use super::graph::PyGraph;
     #[pymodule_export]
     use super::job::PyJob;
+    #[pymodule_export]
+    use super::names::PyNames;
     #[pymodule_export]
     use super::search::{cut_edges, cut_vertices, estimate, eta, eta_csr, search};
 

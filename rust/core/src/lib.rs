@@ -27,6 +27,7 @@ mod fold;
 mod graph;
 mod job;
 mod memory;
+mod names;
 mod schedule;
 mod search;
 mod simd;
@@ -37,6 +38,7 @@ pub use fold::{Factor, Fold, Folded, Real, Rows};
 pub use graph::{Edges, Graph, MAX_NODES};
 pub use job::{Job, Progress};
 pub use memory::Buffer;
+pub use names::{Names, SortedNames};
 pub use search::{Estimate, Roots, Search, SearchView};
 #[doc(hidden)]
 pub use simd::with_simd;

@@ -1,0 +1,40 @@
+"""Between Arrow and NumPy without a copy. Arrow's conversions import pandas, which outlasts most reads."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+
+def as_numpy(array: Any) -> NDArray[Any]:
+    """Arrow's numbers or truth values, of which none is null."""
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    if pa.types.is_boolean(array.type):
+        return as_numpy(pc.cast(array, pa.uint8())).view(np.bool_)
+    dtype = np.dtype("float64" if pa.types.is_float64(array.type) else str(array.type))
+    return np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)
+
+
+def as_arrow(array: NDArray[Any]) -> Any:
+    """NumPy's numbers or truth values."""
+    data = np.packbits(array, bitorder="little") if array.dtype == np.bool_ else np.ascontiguousarray(array)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), [None, pa.py_buffer(data)])
+
+
+def as_strings(offsets: NDArray[np.int64], data: Any) -> Any:
+    """The strings `data[offsets[i] : offsets[i + 1]]`."""
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
+
+
+def string_buffers(strings: Any) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """The reverse of `as_strings`, for any array that can be cast to text."""
+    strings = pc.cast(strings, pa.large_string())
+    _, offsets, data = strings.buffers()
+    if not len(strings):
+        return np.zeros(1, np.int64), np.empty(0, np.uint8)
+    starts = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
+    return np.require(starts, requirements="A"), np.frombuffer(data or b"", np.uint8)
