@@ -149,7 +149,7 @@ def time_folding(folder: Path, _: str) -> None:
 
         def prepare(gradients: bool) -> None:
             with torch.set_grad_enabled(gradients):
-                conv._structure(x, edge_index.detach())
+                conv._prepare(x, edge_index.detach(), None)
 
         def fold() -> None:
             job = sgn_fast._job.new_job()

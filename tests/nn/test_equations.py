@@ -105,7 +105,7 @@ def test_a_batch_equals_its_graphs_alone(mode, carry, delta, scaled):
 def test_the_largest_delta_costs_only_the_depth_of_the_graph(mode):
     x, edges, weight = torch.randn(9, 2), edges_of(poster()), torch.randn(255, 2, 2)
     assert_close(aggregate(x, edges, weight, mode), aggregate(x, edges, weight[:5], mode))
-    assert SGNConv(2, 2, 255, mode, hidden_channels=2)._structure(x, edges).depth == 8
+    assert SGNConv(2, 2, 255, mode, hidden_channels=2)._prepare(x, edges, None)[0].structure.depth == 8
 
 
 def test_threads_do_not_change_the_result(mode):
@@ -113,7 +113,7 @@ def test_threads_do_not_change_the_result(mode):
     found = []
     for threads in (1, 3):
         torch.set_num_threads(threads)
-        terms = SGNConv(3, 3, 3, mode)._structure(data.x, data.edge_index.clone())
+        terms = SGNConv(3, 3, 3, mode)._prepare(data.x, data.edge_index.clone(), None)[0].structure
         found.append((terms.factors, terms.counts))
     assert_close(*found, rtol=0, atol=0)
 

@@ -162,7 +162,7 @@ def test_what_would_be_ignored_raises(data, make):
     with pytest.raises(TypeError, match="int64"):
         layer(x.long(), edges)
     with pytest.raises(ValueError, match=r"\(vertices, channels\)"):
-        layer(x[None], edges)
+        layer(x[0], edges)
     with pytest.raises(ValueError, match="below num_nodes=5"):
         layer(x[:5], edges)
     with pytest.raises(ValueError, match="transpose it"):

@@ -216,7 +216,9 @@ def test_folding_reads_the_given_search(mode, folds):
 
 def test_structure_goes_with_its_edges_and_few_graphs_are_remembered(folds):
     conv, graphs = SGNConv(3, 3), [data_of(poster()) for _ in range(9)]
-    held = [weakref.ref(conv._structure(graph.x, graph.edge_index).counts) for graph in graphs]
+    held = [
+        weakref.ref(conv._prepare(graph.x, graph.edge_index, None)[0].structure.counts) for graph in graphs
+    ]
     gc.collect()
     assert sum(reference() is not None for reference in held) == 4
     del graphs

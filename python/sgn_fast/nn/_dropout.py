@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from ._modes import recording, under_func_transform
+
 _OUTCOMES = 1 << 16
 # Below this, torch's single call is the quicker.
 _FEW_ELEMENTS = 4096
@@ -15,9 +17,11 @@ class Dropout(torch.nn.Dropout):
     """
 
     def forward(self, input: Tensor) -> Tensor:
+        if recording() or under_func_transform():
+            return super().forward(input)
         dropped, count = round(self.p * _OUTCOMES), input.numel()
         worthwhile = self.training and 0 < dropped < _OUTCOMES and input.is_cpu and count > _FEW_ELEMENTS
-        if not worthwhile or torch.compiler.is_compiling():
+        if not worthwhile:
             return super().forward(input)
         words = torch.empty(-(-count // 4), dtype=torch.int64, device="cpu").random_(-(2**63), None)
         draws = words.view(torch.int16)[:count].view(input.shape)

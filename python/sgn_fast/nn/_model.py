@@ -14,8 +14,9 @@ from torch_geometric.nn.inits import reset
 from torch_geometric.nn.resolver import activation_resolver, normalization_resolver
 
 from ._attached import AnySearch
-from ._conv import SGNConv, refuse_edge_values
+from ._conv import SGNConv
 from ._dropout import Dropout
+from ._terms import first_rows
 
 
 class SGN(torch.nn.Module):
@@ -33,10 +34,12 @@ class SGN(torch.nn.Module):
         delta: radius of the search, from 1 to 255.
         mode: "bfs" for SGN-BF or "dfs" for SGN-DF.
         carry: hand a vector for each pair from layer to layer, which suits small graphs only.
+        edge_dim: width of `edge_attr`, as in `GINEConv`. With 1, `edge_weight` will do.
+        max_degree: no path of a search passes through a vertex with more neighbours than this.
         dropout, act, act_first, act_kwargs, norm, norm_kwargs, jk: as in `GIN`.
         input_dropout: dropout on x, by default `dropout`. Use 0 where x is one label a vertex.
-        **kwargs: passed to each `SGNConv`: `cached`, `eps`, `train_eps`, `scaled`, `bias`, and `mlp`, of
-            which each layer gets a copy.
+        **kwargs: passed to each `SGNConv`: `term_channels`, `neighbour_term`, `cached`, `eps`, `train_eps`,
+            `scaled`, `bias`, and `mlp`, of which each layer gets a copy.
     """
 
     supports_edge_weight = False
@@ -52,6 +55,8 @@ class SGN(torch.nn.Module):
         mode: str = "bfs",
         carry: bool = False,
         *,
+        edge_dim: int | None = None,
+        max_degree: int | None = None,
         dropout: float = 0.0,
         input_dropout: float | None = None,
         act: str | Callable[[Tensor], Tensor] | None = "relu",
@@ -71,13 +76,15 @@ class SGN(torch.nn.Module):
         self.in_channels, self.hidden_channels, self.num_layers = in_channels, width, num_layers
         self.out_channels = width if out_channels is None else out_channels
         self.delta, self.mode, self.carry, self.act_first = delta, mode, carry, act_first
+        self.supports_edge_attr, self.supports_edge_weight = edge_dim is not None, edge_dim == 1
+        kwargs |= {"carry": carry, "edge_dim": edge_dim, "max_degree": max_degree}
 
         self.input_dropout = Dropout(dropout if input_dropout is None else input_dropout)
         self.dropout = Dropout(dropout)
         self.act = activation_resolver(act, **(act_kwargs or {})) or torch.nn.Identity()
         self.encoder = Linear(in_channels, width)
         self.convs = torch.nn.ModuleList(
-            SGNConv(width, width, delta, mode, hidden_channels=width, carry=carry, **copy.deepcopy(kwargs))
+            SGNConv(width, width, delta, mode, hidden_channels=width, **copy.deepcopy(kwargs))
             for _ in range(num_layers)
         )
         norm_layer = normalization_resolver(norm, width, **(norm_kwargs or {})) or torch.nn.Identity()
@@ -96,37 +103,55 @@ class SGN(torch.nn.Module):
         self,
         x: Tensor,
         edge_index: Tensor,
-        edge_weight: None = None,
-        edge_attr: None = None,
+        edge_weight: Tensor | None = None,
+        edge_attr: Tensor | None = None,
         batch: Tensor | None = None,
         batch_size: int | None = None,
         num_sampled_nodes_per_hop: list[int] | None = None,
         num_sampled_edges_per_hop: list[int] | None = None,
         search: AnySearch | None = None,
     ) -> Tensor:
-        """Gives (vertices, out_channels).
+        """Gives (vertices, out_channels), or (batch, vertices, out_channels) if x has such a dimension.
 
         `batch` and `batch_size` go to norms that need them. `search` is what `AddSearch` attached, or a
         `precompute` result over all roots. The counts of sampled hops let `GIN` skip work by trimming one hop
         a layer; a search reaches further, so here nothing is trimmed.
         """
-        refuse_edge_values(edge_weight, edge_attr)
         first = self.convs[0]
         assert isinstance(first, SGNConv)
-        structure = first._structure(x, edge_index, search)
-        h: Tensor = self.dropout(self.act(self.encoder(self.input_dropout(x))))
-        layers, pairs = [], None
-        for conv, norm in zip(self.convs, self.norms, strict=True):
-            step = conv(h, edge_index, search=structure, pairs=pairs)
+        edge_attr = first._edge_features(edge_weight, edge_attr)
+        prepared = first._prepare(x, edge_index, search, edge_attr, self.num_layers)
+        h, states, pairs = self._encode(x), [], None
+        for index, graph in enumerate(prepared):
+            step = self.convs[index](h, edge_index, edge_attr, pairs, search=graph)
             if self.carry:
                 step, pairs = step
-            step = self.act(step) if self.act_first else step
-            step = norm(step, batch, batch_size) if self.supports_norm_batch else norm(step)
-            h = h + self.dropout(step if self.act_first else self.act(step))
-            layers.append(h)
-        h = h if self.jk is None else self.jk(layers)
+            h = self._add_step(index, h, step, batch, batch_size)
+            states.append(h)
+        return self._decode(states)
+
+    def _encode(self, x: Tensor) -> Tensor:
+        return self.dropout(self.act(self.encoder(self.input_dropout(x))))  # type: ignore[no-any-return]
+
+    def _add_step(
+        self, index: int, h: Tensor, step: Tensor, batch: Tensor | None = None, batch_size: int | None = None
+    ) -> Tensor:
+        """The next h, for the rows that layer `index` gave as `step`."""
+        norm = self.norms[index]
+        step = self.act(step) if self.act_first else step
+        if self.supports_norm_batch:
+            step = norm(step, None if batch is None else batch[: step.size(-2)], batch_size)
+        else:
+            step = norm(step)
+        step = self.dropout(step if self.act_first else self.act(step))
+        return first_rows(h, step.size(-2)) + step
+
+    def _decode(self, states: list[Tensor]) -> Tensor:
+        """The output, from each layer's h. Without `jk`, only the last is read."""
+        h = states[-1]
+        h = h if self.jk is None else self.jk([first_rows(state, h.size(-2)) for state in states])
         return h if self.lin is None else self.lin(h)
 
     def __repr__(self) -> str:
         settings = f"num_layers={self.num_layers}, delta={self.delta}, mode={self.mode!r}"
-        return f"SGN({self.in_channels}, {self.out_channels}, {settings}{', carry=True' * self.carry})"
+        return f"SGN({self.in_channels}, {self.out_channels}, {settings}{self.convs[0]._options()})"

@@ -1,4 +1,4 @@
-"""A constant sparse matrix times a dense one, with gradients of any order."""
+"""A constant sparse matrix times a dense one, with derivatives of any order and in either direction."""
 
 from __future__ import annotations
 
@@ -8,6 +8,23 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ._modes import leaving_python
+
+# A GPU walks each row with one thread a channel, so a longer row would keep the whole product waiting.
+LONGEST_GPU_ROW = 256
+
+
+def moved(tensor: Tensor, device: torch.device) -> Tensor:
+    # From pageable memory, a copy to CUDA has read its source by the time it returns. No other is known to.
+    to_cuda = tensor.is_cpu and device.type == "cuda"
+    return tensor.to(device, non_blocking=to_cuda)
+
+
+def row_ptr(sorted_rows: Tensor, num_rows: int) -> Tensor:
+    """Where each row starts, from the row of each entry."""
+    rows = torch.arange(num_rows + 1, dtype=sorted_rows.dtype, device=sorted_rows.device)
+    return torch.searchsorted(sorted_rows, rows, out_int32=sorted_rows.dtype == torch.int32)
+
 
 class Rows(NamedTuple):
     """Compressed sparse rows. The columns of a row come in no particular order."""
@@ -15,38 +32,88 @@ class Rows(NamedTuple):
     ptr: Tensor
     column: Tensor
     value: Tensor
+    pieces: tuple[Tensor, Tensor, Tensor] | None = None
+    """If long rows are summed in pieces: each piece's first entry, 0, 1, 2…, and each row's first piece."""
+
+    def to(self, device: torch.device) -> Rows:
+        pieces = self.split().pieces if self.ptr.is_cpu and device.type != "cpu" else self.pieces
+        ptr, column, value, *parts = (moved(tensor, device) for tensor in (*self[:3], *(pieces or ())))
+        return Rows(ptr, column, value, (parts[0], parts[1], parts[2]) if parts else None)
+
+    def split(self, longest: int = LONGEST_GPU_ROW) -> Rows:
+        """The same matrix, with no piece of more than `longest` entries."""
+        counts = (self.ptr.diff() + (longest - 1)) // longest
+        if not (counts > 1).any():
+            return self
+        first_piece = functional.pad(counts.cumsum(0, dtype=counts.dtype), (1, 0))
+        row = torch.repeat_interleave(counts)
+        piece = torch.arange(len(row), dtype=counts.dtype)
+        starts = self.ptr[row] + (piece - first_piece[row]) * longest
+        return self._replace(pieces=(torch.cat([starts, self.ptr[-1:]]), piece, first_piece))
+
+    def transposed(self, num_columns: int) -> Rows:
+        columns, order = self.column.sort(stable=True)
+        rows = torch.repeat_interleave(self.ptr.diff(), output_size=self.column.size(0))
+        return Rows(row_ptr(columns, num_columns), rows[order], self.value[order])
+
+    def times(self, dense: Tensor) -> Tensor:
+        """By torch's operator alone, whose backward pass sorts the entries anew."""
+        if self.pieces is None:
+            return _sum_rows(dense, self.ptr, self.column, self.value)
+        starts, piece, first_piece = self.pieces
+        return _sum_rows(_sum_rows(dense, starts, self.column, self.value), first_piece, piece, None)
+
+
+def _sum_rows(dense: Tensor, ptr: Tensor, column: Tensor, value: Tensor | None) -> Tensor:
+    return functional.embedding_bag(
+        column, dense.contiguous(), ptr, mode="sum", per_sample_weights=value, include_last_offset=True
+    )
 
 
 class Sparse(NamedTuple):
-    """A matrix, and its transpose if gradients are wanted: torch's own would transpose on every step."""
+    """A matrix, and perhaps its transpose, without which each backward pass has to find it."""
 
     rows: Rows
     transposed: Rows | None
 
+    def to(self, device: torch.device) -> Sparse:
+        return Sparse(self.rows.to(device), None if self.transposed is None else self.transposed.to(device))
+
     def times(self, dense: Tensor) -> Tensor:
-        if self.transposed is None:
-            return _multiply(self.rows, dense)
-        return _Product.apply(dense, self.rows, self.transposed)  # type: ignore[no-any-return]
-
-
-def _multiply(rows: Rows, dense: Tensor) -> Tensor:
-    # Detached, embedding_bag skips the bookkeeping for its own backward pass.
-    return functional.embedding_bag(
-        rows.column,
-        dense.detach().contiguous(),
-        rows.ptr,
-        mode="sum",
-        per_sample_weights=rows.value,
-        include_last_offset=True,
-    )
+        """(…, columns, channels) gives (…, rows, channels)."""
+        if dense.dim() > 2:
+            stacked = dense.movedim(-2, 0)
+            return self.times(stacked.flatten(1)).unflatten(1, stacked.shape[1:]).movedim(0, -2)
+        if leaving_python() or self.rows.value.requires_grad:
+            return self.rows.times(dense)
+        # The compiler refuses a function that has a forward-mode rule.
+        product = _Product if torch.compiler.is_compiling() else _TransformableProduct
+        return product.apply(dense, self)  # type: ignore[no-any-return]
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, dense: Tensor, rows: Rows, transposed: Rows) -> Tensor:
-        ctx.transposed = Sparse(transposed, rows)
-        return _multiply(rows, dense)
+    def forward(dense: Tensor, matrix: Sparse) -> Tensor:
+        # Detached, embedding_bag skips the bookkeeping for its own backward pass.
+        return matrix.rows.times(dense.detach())
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return ctx.transposed.times(gradient), None, None
+    def setup_context(ctx: Any, inputs: tuple[Tensor, Sparse], output: Tensor) -> None:
+        ctx.num_columns, ctx.matrix = inputs[0].size(0), inputs[1]
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        rows, transposed = ctx.matrix
+        return Sparse(transposed or rows.transposed(ctx.num_columns), rows).times(gradient), None
+
+
+class _TransformableProduct(_Product):
+    @staticmethod
+    def jvp(ctx: Any, tangent: Tensor, _: None) -> Tensor:
+        return ctx.matrix.times(tangent)  # type: ignore[no-any-return]
+
+    @staticmethod
+    def vmap(info: Any, in_dims: tuple[int, Any], dense: Tensor, matrix: Sparse) -> tuple[Tensor, int]:
+        if any(dim is not None for dim in torch.utils._pytree.tree_leaves(in_dims[1])):
+            raise ValueError("vmap cannot map over graphs: join them in a PyG Batch")
+        return matrix.times(dense.movedim(in_dims[0], 0)), 0

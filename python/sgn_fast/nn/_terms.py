@@ -5,17 +5,22 @@ The order of terms and counts is that of the Rust `fold` module. Checkpoints dep
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils import _pytree as pytree
 
-from ._sparse import Sparse
+from .._checks import Spec
+from ._arcs import Arcs
+from ._modes import under_func_transform
+from ._sparse import Rows, Sparse, moved
 
 
 class Form(NamedTuple):
-    """Which structure a layer needs."""
+    """Which structure a layer needs. Pickled models hold one, so new fields go last and have defaults."""
 
     delta: int
     mode: str
@@ -23,33 +28,57 @@ class Form(NamedTuple):
     nearby: bool
     """Whether the δ = 1 aggregate comes as a term of its own, under the last weight matrix."""
     carry: bool = False
+    max_degree: int | None = None
+
+    @property
+    def spec(self) -> Spec:
+        return Spec(self.delta, self.mode, self.max_degree)
+
+    @property
+    def num_terms(self) -> int:
+        """How many terms a vertex has in the scaled form."""
+        return self.delta + self.nearby if self.mode == "dfs" else 1 + self.delta * (self.delta - 1) // 2
 
     @property
     def num_counts(self) -> int:
         """How many counts a vertex has in the scaled form."""
-        if self.mode == "dfs":
-            return 4 * (self.delta + self.nearby)
-        return self.delta + 1 + self.delta * (self.delta - 1) // 2
+        return 4 * self.num_terms if self.mode == "dfs" else self.delta + self.num_terms
 
     def of_nearby(self) -> Form:
-        return Form(1, "dfs", self.scaled, nearby=False)
+        return Form(1, "dfs", self.scaled, nearby=False, max_degree=self.max_degree)
 
 
-class Terms(NamedTuple):
-    """One graph's coefficients. Terms that lie deeper than any search went are left out."""
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """One layer's coefficients. Terms that lie deeper than any search went are left out.
+
+    There may be fewer output rows than input rows. The outputs are then those of the first inputs.
+    """
 
     form: Form
     depth: int
     factors: tuple[Sparse, ...]
+    """Applied first to last, they give row `u * terms + t` for output row u's term t."""
     counts: Tensor
-    """(vertices, 2 × counts), from `encode`. Without columns unless scaled."""
+    """(output rows, 2 × counts), from `encode`. Without columns unless scaled."""
+    arcs: Arcs | None = None
+    """A mini-batch's arcs. A whole graph's come from its `edge_index`."""
+
+    def to(self, device: torch.device) -> Terms:
+        factors = tuple(factor.to(device) for factor in self.factors)
+        arcs = None if self.arcs is None else self.arcs.to(device)
+        return replace(self, factors=factors, counts=moved(self.counts, device), arcs=arcs)
 
     def sums(self, h: Tensor) -> Tensor:
-        """(vertices × terms, channels), in the coefficients' type: half precision would overflow."""
+        """(…, rows × terms, channels), in the coefficients' type: half precision would overflow."""
         h = h.to(self.counts.dtype)
         for factor in self.factors:
             h = factor.times(h)
         return h
+
+    def _times(self, sums: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """A vertex's terms side by side, beside their weights."""
+        return sums.reshape(*sums.shape[:-2], self.counts.size(0), weights.size(0)), weights
 
     def weights(self, weight: Tensor) -> Tensor:
         """(terms × channels, channels): the product of weights that each term is to be multiplied by."""
@@ -67,20 +96,59 @@ class Terms(NamedTuple):
     def raw(self, h: Tensor, weight: Tensor) -> Tensor:
         """The unscaled aggregate. Call it with autocast off."""
         sums = self.sums(h)
-        weights = self.weights(weight.to(sums.dtype))
-        return (sums.view(len(h), len(weights)) @ weights).to(h.dtype)
+        return torch.matmul(*self._times(sums, self.weights(weight.to(sums.dtype)))).to(h.dtype)
 
     def features(self, h: Tensor, weight: Tensor, count_weight: Tensor) -> list[tuple[Tensor, Tensor]]:
         """The scaled aggregate, as (values, weight) pairs whose products add up to it."""
-        weights = self.weights(weight)
-        directions = normalise(self.sums(h)).view(len(h), len(weights))
-        count_weight = count_weight[: self.counts.size(1)]
-        return [(directions.to(h.dtype), weights), (self.counts.to(h.dtype), count_weight)]
+        directions = normalise(self.sums(h)).to(h.dtype)
+        return [self._times(directions, self.weights(weight)), self._counted(h, count_weight)]
+
+    def narrow_features(self, h: Tensor, weight: Tensor, count_weight: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """Like `features`, with no LayerNorm, and with a matrix of `weight` for each term."""
+        weights = weight[: Form(self.depth, *self.form[1:]).num_terms].flatten(0, 1)
+        return [self._times(self.sums(h).to(h.dtype), weights), self._counted(h, count_weight)]
+
+    def _counted(self, h: Tensor, count_weight: Tensor) -> tuple[Tensor, Tensor]:
+        return self.counts.to(h.dtype), count_weight[: self.counts.size(1)]
+
+
+def _flatten(terms: Terms) -> tuple[list[Tensor], list[Any]]:
+    """Tensors alone, and as many for one graph as for another, so that an exported model takes any graph.
+
+    That leaves out transposes and split rows, which only save time.
+    """
+    arcs = [] if terms.arcs is None else list(terms.arcs)
+    matrices = [tensor for factor in terms.factors for tensor in factor.rows[:3]]
+    tensors = [terms.counts, *matrices, *(tensor for tensor in arcs if tensor is not None)]
+    return tensors, [list(terms.form), terms.depth, len(terms.factors), [part is not None for part in arcs]]
+
+
+def _unflatten(tensors: Any, context: list[Any]) -> Terms:
+    form, depth, num_factors, arc_fields = context
+    rest = iter(tensors)
+    counts = next(rest)
+    factors = tuple(Sparse(Rows(next(rest), next(rest), next(rest)), None) for _ in range(num_factors))
+    arcs = Arcs._make(next(rest) if present else None for present in arc_fields) if arc_fields else None
+    return Terms(Form(*form), depth, factors, counts, arcs)
+
+
+def _flatten_with_keys(terms: Terms) -> tuple[list[tuple[Any, Tensor]], list[Any]]:
+    tensors, context = _flatten(terms)
+    return [(pytree.SequenceKey(index), tensor) for index, tensor in enumerate(tensors)], context
+
+
+pytree.register_pytree_node(
+    Terms,
+    _flatten,
+    _unflatten,
+    serialized_type_name="sgn_fast.nn.Terms",
+    flatten_with_keys_fn=_flatten_with_keys,
+)
 
 
 def normalise(values: Tensor) -> Tensor:
     """A sum's direction: each row with mean 0 and deviation ½."""
-    width = values.size(1)
+    width = values.size(-1)
     # The CPU kernel is twice as fast with a bias as without.
     bias = values.new_zeros(width) if values.is_cpu else None
     return functional.layer_norm(values, (width,), values.new_full((width,), 0.5), bias, eps=1e-6)
@@ -93,10 +161,16 @@ def encode(log_counts: Tensor) -> Tensor:
 
 def sum_of_products(pairs: list[tuple[Tensor, Tensor]], bias: Tensor | None = None) -> Tensor:
     (values, weight), *others = pairs
-    total = functional.linear(values, weight.t(), bias)
-    for values, weight in others:
+    return add_products(functional.linear(values, weight.t(), bias), others)
+
+
+def add_products(total: Tensor, pairs: list[tuple[Tensor, Tensor]]) -> Tensor:
+    """May overwrite `total`."""
+    for values, weight in pairs:
         # Autocast passes over in-place operations.
-        total.addmm_(values.to(total.dtype), weight.to(total.dtype))
+        values, weight = values.to(total.dtype), weight.to(total.dtype)
+        in_place = total.dim() == values.dim() == 2 and not under_func_transform()
+        total = total.addmm_(values, weight) if in_place else total + values @ weight
     return total
 
 
@@ -105,3 +179,8 @@ def for_raw_sums(h: Tensor) -> Tensor:
     return (
         h.to(torch.promote_types(h.dtype, torch.float32)) if torch.is_autocast_enabled(h.device.type) else h
     )
+
+
+def first_rows(h: Tensor, count: int) -> Tensor:
+    # The backward pass of a slice copies, even if the slice is of everything.
+    return h if h.size(-2) == count else h[..., :count, :]

@@ -1,0 +1,78 @@
+"""The arcs along which a vertex hears its neighbours directly: the edge term and the plain neighbour term."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ._modes import recording
+from ._sparse import Rows, moved, row_ptr
+
+
+class Arcs(NamedTuple):
+    """Arc k leads from input row `source[k]` to output row `target[k]`."""
+
+    source: Tensor
+    target: Tensor
+    edge: Tensor | None = None
+    """Each arc's row of `edge_attr`. None if arc k has row k."""
+    weight: Tensor | None = None
+    """How many times each arc counts. None if all count once."""
+
+    def to(self, device: torch.device) -> Arcs:
+        return self._make(None if tensor is None else moved(tensor, device) for tensor in self)
+
+    def by_target(self, num_rows: int) -> tuple[Tensor, Arcs]:
+        """Where each row's arcs start, and the arcs in that order, with no field left None."""
+        target, order = self.target.sort(stable=True)
+        edge = order if self.edge is None else self.edge[order]
+        weight = torch.ones_like(order, dtype=torch.float32) if self.weight is None else self.weight[order]
+        return row_ptr(target, num_rows), Arcs(self.source[order], target, edge, weight)
+
+    def of_edges(self, values: Tensor, dim: int) -> Tensor:
+        """Each arc's slice of a tensor that has one for each listed edge."""
+        return values if self.edge is None else values.index_select(dim, self.edge)
+
+    def sum(self, messages: Tensor, start: Tensor, mask: Tensor | None) -> Tensor:
+        """`start`, plus each arc's message at its target. `mask` has a factor for each listed edge."""
+        for factor in (self.weight, None if mask is None else self.of_edges(mask, 0)):
+            messages = messages if factor is None else messages * factor[:, None]
+        # Half precision would overflow at a hub.
+        wide = torch.promote_types(start.dtype, torch.float32)
+        return start.to(wide).index_add(-2, self.target, messages.to(wide)).to(start.dtype)
+
+    def mean(self, num_rows: int, dtype: torch.dtype, mask: Tensor | None = None) -> Rows:
+        """The matrix that takes the mean of each row's neighbours."""
+        ptr, arcs = self.by_target(num_rows)
+        assert arcs.weight is not None
+        weight = arcs.weight.to(dtype)
+        degree = weight.new_zeros(num_rows).index_add(0, arcs.target, weight)
+        value = weight / degree[arcs.target].where(weight > 0, 1)
+        return Rows(ptr, arcs.source, value if mask is None else value * arcs.of_edges(mask, 0).to(dtype))
+
+
+def arcs_of(edge_index: Tensor, num_nodes: int, dtype: torch.dtype = torch.float32) -> Arcs:
+    """The arcs of the simple, undirected graph that the search sees.
+
+    Each listing is an arc. One without an opposite also gives the arc back, repeats share a weight of 1, and
+    loops give nothing.
+    """
+    source, target = edge_index.long().unbind()
+    forward, backward = source * num_nodes + target, target * num_nodes + source
+    listed = forward.sort().values
+    if not recording():
+        simple = listed.diff().all() and (source != target).all()
+        if simple and listed.equal(backward.sort().values):
+            return Arcs(source, target)
+
+    def times_listed(keys: Tensor) -> Tensor:
+        return torch.searchsorted(listed, keys, right=True) - torch.searchsorted(listed, keys)
+
+    share = (source != target).to(dtype) / times_listed(forward)
+    weight = torch.cat([share, share * (times_listed(backward) == 0)])
+    edge = torch.arange(source.size(0), device=source.device).repeat(2)
+    fields = torch.cat([source, target]), torch.cat([target, source]), edge, weight
+    # A recorded program's sizes must not depend on contents, so it keeps the arcs of weight 0.
+    return Arcs(*(fields if recording() else (field[weight > 0] for field in fields)))
