@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use sgn_fast::{Error, Fold, Graph, Job, Mode, Rows, Search};
+use sgn_fast::{Error, Fold, Graph, Job, Mode, Rows, Search, Spec};
 
 const WEIGHTS: [f64; 6] = [2.0, 3.0, 5.0, 7.0, 11.0, 13.0];
 
 fn raw(delta: u8, mode: Mode) -> Fold {
-    Fold { delta, mode, scaled: false, nearby: false, transposes: true }
+    Fold { spec: Spec::new(delta, mode), scaled: false, nearby: false, transposes: true }
 }
 
 fn pair_by_pair(rows: &literal::Adjacency, h: &[f64], delta: u8, mode: Mode) -> Vec<f64> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sgn_fast::{Graph, Job, Mode, Roots, Search};
+use sgn_fast::{Graph, Job, Mode, Roots, Search, Spec};
 
 pub type Adjacency = Vec<BTreeSet<u32>>;
 
@@ -76,7 +76,7 @@ pub fn check_search(num_nodes: usize, edges: &[(u32, u32)], roots: &[u32], delta
     let (offsets, neighbours) = graph.csr();
     assert_eq!(Graph::from_csr(offsets, neighbours, &job).unwrap(), graph);
     for mode in [Mode::Bfs, Mode::Dfs] {
-        let search = Search::from_roots(&graph, delta, mode, Roots::These(roots), &job).unwrap();
+        let search = Search::from_roots(&graph, Spec::new(delta, mode), Roots::These(roots), &job).unwrap();
         let (ptr, index) = search.view().eta_csr(&job).unwrap();
         for (i, &root) in roots.iter().enumerate() {
             let expected = eta(&rows, root, delta, mode);

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use sgn_fast::{Error, Graph, Job, Mode, Roots, Search};
+use sgn_fast::{Error, Graph, Job, Mode, Roots, Search, Spec};
 
 /// Uniform edges, and some that meet in a few hubs or stay within small clusters.
 fn graphs() -> impl Strategy<Value = (u32, Vec<(u32, u32)>)> {
@@ -66,7 +66,7 @@ fn errors_are_typed() {
     let past = Graph::from_edges([(0, 1), (4, 0)], Some(4), &job);
     assert_eq!(past, Err(Error::IdPastNumNodes { edge: 1, id: 4, num_nodes: 4 }));
     assert_eq!(Search::from_all(&graph, 0, Mode::Bfs, &job), Err(Error::ZeroDelta));
-    let stray = Search::from_roots(&graph, 1, Mode::Bfs, Roots::These(&[2]), &job);
+    let stray = Search::from_roots(&graph, Spec::new(1, Mode::Bfs), Roots::These(&[2]), &job);
     assert_eq!(stray, Err(Error::RootOutOfRange { root: 2, num_nodes: 2 }));
     assert!(matches!(Graph::from_csr(&[0, 2, 1], &[1], &job), Err(Error::Inconsistent(_))));
 }

@@ -8,11 +8,12 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::PyBytes;
-use sgn_fast::{Buffer, Colouring, EdgeLabels, Hash, Method, Value};
+use sgn_fast::{Buffer, Colouring, EdgeLabels, Hash, Value};
 
 use crate::arrays::{to_numpy, unsigned};
 use crate::graph::{PyGraph, with_edges};
 use crate::job::PyJob;
+use crate::spec::PySpec;
 
 type Longs<'py> = Bound<'py, PyArray1<i64>>;
 
@@ -94,21 +95,15 @@ impl PyEdgeLabels {
 #[derive(FromPyObject)]
 pub struct Task<'py>(
     Bound<'py, PyGraph>,
-    crate::search::PySpec,
+    PySpec,
     Option<PyReadonlyArray2<'py, i64>>,
     Option<Bound<'py, PyEdgeLabels>>,
 );
 
 impl Task<'_> {
     fn colouring(&self) -> PyResult<Colouring<'_>> {
-        let Self(graph, (delta, mode, _), labels, edge_labels) = self;
-        let method = match &**mode {
-            "bfs" => Method::Bfs,
-            "dfs" => Method::Dfs,
-            "edge" => Method::Edge,
-            _ => return Err(PyValueError::new_err(format!("unknown mode {mode}"))),
-        };
-        let mut colouring = Colouring::new(&graph.get().0, *delta, method);
+        let (Self(graph, _, labels, edge_labels), spec) = (self, self.1.colouring()?);
+        let mut colouring = Colouring::new(&graph.get().0, spec.delta, spec.mode);
         if let Some(labels) = labels {
             colouring = colouring.vertex_labels(as_hashes(labels)?);
         }

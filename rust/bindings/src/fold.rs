@@ -8,7 +8,8 @@ use sgn_fast::{Fold, Folded, Real, Rows, Search};
 use crate::arrays::to_numpy;
 use crate::graph::PyGraph;
 use crate::job::PyJob;
-use crate::search::{Arrays, PySpec, parse_mode};
+use crate::search::Arrays;
+use crate::spec::PySpec;
 
 /// Gives `(depth, factors, log_counts, largest)`. A factor is its rows and, or `None`, their transpose.
 #[pyfunction]
@@ -25,7 +26,7 @@ pub fn fold<'py>(
     double: bool,
 ) -> PyResult<Bound<'py, PyTuple>> {
     let (py, graph, search) = (graph.py(), &graph.get().0, search.as_ref().map(Arrays::view).transpose()?);
-    let fold = Fold { delta: spec.0, mode: parse_mode(&spec.1)?, scaled, nearby, transposes };
+    let fold = Fold { spec: spec.search()?, scaled, nearby, transposes };
     if double {
         hand_over(py, job.run(py, |job| fold.run::<f64>(graph, search, job))?)
     } else {

@@ -8,6 +8,7 @@ mod graph;
 mod job;
 mod names;
 mod search;
+mod spec;
 
 use pyo3::prelude::*;
 
@@ -33,5 +34,10 @@ mod _native {
     #[pymodule_export]
     const MAX_NODES: usize = sgn_fast::MAX_NODES;
     #[pymodule_export]
-    const MIN_BYTES_PER_ROOT: usize = sgn_fast::Search::MIN_BYTES_PER_ROOT;
+    const MIN_BYTES_PER_ROOT: usize = RESULT_BYTES.0 + RESULT_BYTES.1;
+    #[pymodule_export]
+    const RESULT_BYTES: (usize, usize, usize) = {
+        let [root, pair, target] = sgn_fast::Search::BYTES;
+        (root, pair, target)
+    };
 }

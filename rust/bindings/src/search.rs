@@ -4,22 +4,12 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use sgn_fast::{Estimate, Mode, Roots, Search, SearchView};
+use sgn_fast::{Estimate, Roots, Search, SearchView};
 
 use crate::arrays::{to_numpy, unsigned};
 use crate::graph::PyGraph;
 use crate::job::PyJob;
-
-/// `(delta, mode, max_degree)`
-pub type PySpec = (u8, String, Option<u32>);
-
-pub fn parse_mode(mode: &str) -> PyResult<Mode> {
-    match mode {
-        "bfs" => Ok(Mode::Bfs),
-        "dfs" => Ok(Mode::Dfs),
-        _ => Err(PyValueError::new_err(format!("mode is {mode:?}, but must be \"bfs\" or \"dfs\""))),
-    }
-}
+use crate::spec::{PySpec, parse_mode};
 
 /// The given roots from index `skip` on; without any, the vertices from `skip` on.
 fn remaining<'a>(roots: Option<&'a PyReadonlyArray1<'_, i32>>, skip: usize) -> PyResult<Roots<'a>> {
@@ -39,11 +29,11 @@ pub fn search<'py>(
     skip: usize,
     max_bytes: Option<usize>,
 ) -> PyResult<Bound<'py, PyTuple>> {
-    let (py, graph, mode, roots) =
-        (graph.py(), &graph.get().0, parse_mode(&spec.1)?, remaining(roots.as_ref(), skip)?);
+    let (py, graph, spec, roots) =
+        (graph.py(), &graph.get().0, spec.search()?, remaining(roots.as_ref(), skip)?);
     let found = job.run(py, |job| match max_bytes {
-        None => Search::from_roots(graph, spec.0, mode, roots, job),
-        Some(max_bytes) => Search::chunk(graph, spec.0, mode, roots, max_bytes, job),
+        None => Search::from_roots(graph, spec, roots, job),
+        Some(max_bytes) => Search::chunk(graph, spec, roots, max_bytes, job),
     })?;
     (
         to_numpy::<i32>(py, found.roots)?,
@@ -64,9 +54,9 @@ pub fn estimate(
     roots: Option<PyReadonlyArray1<'_, i32>>,
     job: &PyJob,
 ) -> PyResult<(usize, usize, f64)> {
-    let (py, graph, mode, roots) =
-        (graph.py(), &graph.get().0, parse_mode(&spec.1)?, remaining(roots.as_ref(), 0)?);
-    let estimate = job.run(py, |job| Estimate::of(graph, spec.0, mode, roots, job))?;
+    let (py, graph, spec, roots) =
+        (graph.py(), &graph.get().0, spec.search()?, remaining(roots.as_ref(), 0)?);
+    let estimate = job.run(py, |job| Estimate::of(graph, spec, roots, job))?;
     Ok((estimate.pairs, estimate.bytes, estimate.standard_error))
 }
 

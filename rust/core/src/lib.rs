@@ -25,39 +25,22 @@ mod colour;
 mod error;
 mod fold;
 mod graph;
-mod job;
-mod memory;
 mod names;
-mod schedule;
+mod runtime;
 mod search;
 mod simd;
+mod sinks;
+mod visit;
 
-pub use colour::{Colouring, EdgeLabels, Hash, Method, Value, hash_labels};
+pub use ball::*;
+pub use colour::*;
 pub use error::{Error, Result};
-pub use fold::{Factor, Fold, Folded, Real, Rows};
-pub use graph::{Edges, Graph, MAX_NODES};
-pub use job::{Job, Progress};
-pub use memory::Buffer;
-pub use names::{Names, SortedNames};
-pub use search::{Estimate, Roots, Search, SearchView};
+pub use fold::*;
+pub use graph::*;
+pub use names::*;
+pub use runtime::*;
+pub use search::*;
 #[doc(hidden)]
 pub use simd::with_simd;
-
-/// Whom a vertex u listens to in the search from a root. The root itself listens to nobody.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mode {
-    /// Its predecessors on the shortest paths from the root.
-    Bfs,
-    /// Every vertex of the ball's blocks (biconnected components) of three or more vertices that hold u, and
-    /// u's parent if the edge towards the root is a bridge.
-    Dfs,
-}
-
-impl std::fmt::Display for Mode {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::Bfs => "bfs",
-            Self::Dfs => "dfs",
-        })
-    }
-}
+pub use sinks::*;
+pub use visit::*;

@@ -8,13 +8,16 @@
 //! scanning. Most balls have one giant block, and such a vertex stops scanning once it has joined that: its
 //! other edges matter only if their far end has not, and then that end's scan finds them.
 
-use fearless_simd::prelude::*;
+use std::cell::Cell;
 
-use super::classes::Classes;
-use super::gather::Gather;
-use super::small::{SMALL_BALL, SmallClasses};
-use super::{Ball, Found, HUB_FACTOR, keep};
-use crate::simd::{count, discard, look_up, pack, vectorised};
+use fearless_simd::Simd;
+
+use super::bfs::Bfs;
+use super::bit_sets::{BitSets, SMALL_BALL};
+use super::merger::{Merger, NO_POSITION};
+use super::union_find::UnionFind;
+use super::visited::{HUB_FACTOR, Visited, keep};
+use crate::simd::discard;
 use crate::{Buffer, Job, Result};
 
 /// Row entries that an outermost vertex scans in the first pass. Each later pass takes twice as many.
@@ -26,26 +29,9 @@ const CROWDED: usize = 16;
 /// Rows scanned between looks at who has joined the giant block: each scan also brings in its arcs' far ends.
 const ROWS_AT_ONCE: usize = 64;
 
-pub(super) const NO_POSITION: u32 = u32::MAX;
-
-/// Keeps the classes of one ball.
-pub(super) trait Merger {
-    /// Takes in the ball's waiting arcs, none of which is a tree edge.
-    fn absorb(&mut self, simd: impl Simd, found: &mut Found) -> Result<()>;
-
-    /// A member of about the largest class, or `NO_POSITION` if all are bridges.
-    fn giant(&self) -> u32;
-
-    /// Tells whether a position is in `member`'s class: never wrongly, and nearly always if it is.
-    fn membership(&mut self, member: u32) -> impl Fn(u32) -> bool;
-
-    /// Replaces the parents in `link` by block numbers where there is a block. Returns the number of `heads`.
-    fn number(&mut self, parents: &[u32], link: &mut [i32], heads: &mut [u32]) -> usize;
-}
-
-pub(crate) struct Blocks {
-    large: Classes,
-    small: SmallClasses,
+pub(super) struct Blocks {
+    large: UnionFind,
+    small: BitSets,
     lists: Lists,
 }
 
@@ -62,51 +48,33 @@ impl Blocks {
     pub fn new(job: &Job) -> Self {
         let (pending, link, heads) = (Buffer::empty(job), Buffer::empty(job), Buffer::empty(job));
         let lists = Lists { pending, link, len: 0, heads, block_count: 0 };
-        Self { large: Classes::new(job), small: SmallClasses::new(job), lists }
+        Self { large: UnionFind::new(job), small: BitSets::new(job), lists }
     }
 
-    /// Grows `ball` around `root` and splits it into blocks.
-    pub fn find(&mut self, ball: &mut Ball, root: u32, delta: u8) -> Result<()> {
-        vectorised!(simd => self.grow_and_split(simd, ball, root, delta))
-    }
-
+    /// Grows the ball around `root` and splits it into blocks.
     #[inline(always)]
-    pub(super) fn grow_and_split(
-        &mut self,
-        simd: impl Simd,
-        ball: &mut Ball,
-        root: u32,
-        delta: u8,
-    ) -> Result<()> {
+    pub fn find(&mut self, simd: impl Simd, bfs: &mut Bfs, root: u32) -> Result<()> {
         self.large.clear();
         self.small.clear();
-        let shell_start = ball.grow::<{ keep::CYCLES }>(
+        let shell_start = bfs.grow::<{ keep::CYCLES }>(
             simd,
             &[root],
-            delta,
             #[inline(always)]
-            |found| {
-                if found.len > SMALL_BALL { self.large.absorb(simd, found) } else { Ok(()) }
+            |visited| {
+                if visited.len() > SMALL_BALL { self.large.absorb(simd, visited) } else { Ok(()) }
             },
         )?;
-        if ball.found.len > SMALL_BALL {
-            self.lists.finish(simd, &mut self.large, ball, shell_start)
+        if bfs.visited.len() > SMALL_BALL {
+            self.lists.finish(simd, &mut self.large, &mut bfs.visited, shell_start)
         } else {
-            self.lists.finish(simd, &mut self.small, ball, shell_start)
+            self.lists.finish(simd, &mut self.small, &mut bfs.visited, shell_start)
         }
     }
 
-    /// For each position: its parent's position if the edge there is a bridge, else `!block`. The root has 0.
+    /// The ball's links and heads.
     #[inline]
-    pub fn links(&self) -> &[i32] {
-        &self.lists.link[..self.lists.len]
-    }
-
-    /// The head's position for each block of three or more vertices. Blocks are in order of their first
-    /// member, so the heads never fall.
-    #[inline]
-    pub fn heads(&self) -> &[u32] {
-        &self.lists.heads[..self.lists.block_count]
+    pub fn lists(&self) -> (&[i32], &[u32]) {
+        (&self.lists.link[..self.lists.len], &self.lists.heads[..self.lists.block_count])
     }
 }
 
@@ -116,18 +84,18 @@ impl Lists {
         &mut self,
         simd: impl Simd,
         classes: &mut impl Merger,
-        ball: &mut Ball,
+        visited: &mut Visited,
         shell_start: usize,
     ) -> Result<()> {
-        let len = ball.found.len;
+        let len = visited.len();
         // Two vertices at one distance are on the same side of a two-sided graph, so no edge joins them.
-        if len - shell_start > 1 && !ball.found.graph.is_two_sided() {
-            self.scan_shell(simd, classes, ball, shell_start)?;
+        if len - shell_start > 1 && !visited.graph().is_two_sided() {
+            self.scan_shell(simd, classes, visited, shell_start)?;
         }
-        classes.absorb(simd, &mut ball.found)?;
+        classes.absorb(simd, visited)?;
         self.link.make_room(len)?;
         self.heads.make_room(len)?;
-        let (parents, link) = (&ball.found.parent[..len], &mut self.link[..len]);
+        let (parents, link) = (visited.parents(), &mut self.link[..len]);
         link.copy_from_slice(bytemuck::cast_slice(parents));
         (self.len, self.block_count) = (len, classes.number(parents, link, &mut self.heads));
         Ok(())
@@ -138,10 +106,10 @@ impl Lists {
         &mut self,
         simd: impl Simd,
         classes: &mut impl Merger,
-        Ball { gather, found, .. }: &mut Ball,
+        visited: &mut Visited,
         shell_start: usize,
     ) -> Result<()> {
-        let (graph, shell) = (found.graph, shell_start as u32..found.len as u32);
+        let (graph, shell) = (visited.graph(), shell_start as u32..visited.len() as u32);
         self.pending.make_room(shell.len())?;
         let pending = &mut self.pending[..shell.len()];
         pending.iter_mut().enumerate().for_each(|(index, position)| *position = shell.start + index as u32);
@@ -154,8 +122,9 @@ impl Lists {
             for mut next in (0..count).step_by(ROWS_AT_ONCE) {
                 let mut end = count.min(next + ROWS_AT_ONCE);
                 // For a few short rows, scanning is cheaper than finding out which need it.
-                if found.len > SMALL_BALL || 2 * found.arc_count > found.len || skip + next > 0 {
-                    classes.absorb(simd, found)?;
+                if visited.len() > SMALL_BALL || 2 * visited.arcs().0.len() > visited.len() || skip + next > 0
+                {
+                    classes.absorb(simd, visited)?;
                     let candidate = if excused == NO_POSITION { classes.giant() } else { excused };
                     if candidate != NO_POSITION {
                         let left = discard(simd, &mut pending[next..end], classes.membership(candidate));
@@ -169,11 +138,11 @@ impl Lists {
                     let mut failure = Ok(());
                     end = next
                         + discard(simd, &mut pending[next..end], |position| {
-                            let is_hub = graph.row(found.vertex[position as usize]).len() > longest;
+                            let is_hub = graph.row(visited.vertices()[position as usize]).len() > longest;
                             if is_hub && failure.is_ok() {
-                                failure = found
+                                failure = visited
                                     .search_shell_arcs(position, shell_start)
-                                    .and_then(|()| classes.absorb(simd, found));
+                                    .and_then(|()| classes.absorb(simd, visited));
                             }
                             is_hub
                         });
@@ -181,64 +150,24 @@ impl Lists {
                 }
                 let mut more = true;
                 while more {
-                    let (vertices, offsets, pending) = (&*found.vertex, graph.csr().0, &mut pending[..end]);
-                    more = gather.fill::<FIRST_WINDOW>(
-                        graph,
+                    let pending = Cell::from_mut(&mut pending[..end]).as_slice_of_cells();
+                    more = visited.gather::<FIRST_WINDOW>(
                         #[inline(always)]
-                        || {
-                            let position = *pending.get(next)?;
-                            // SAFETY: `pending` holds positions of this ball, whose vertices are the graph's.
-                            let row = unsafe {
-                                let vertex = *vertices.get_unchecked(position as usize) as usize;
-                                *offsets.get_unchecked(vertex) as usize
-                                    ..*offsets.get_unchecked(vertex + 1) as usize
-                            };
-                            pending[longer] = position;
-                            (next, longer) = (next + 1, longer + usize::from(row.len() > skip + window));
-                            Some((position, row.start + skip..row.end.min(row.start + skip + window)))
+                        || pending.get(next).map(Cell::get).inspect(|_| next += 1),
+                        #[inline(always)]
+                        |position, row| {
+                            pending[longer].set(position);
+                            longer += usize::from(row.len() > skip + window);
+                            row.start + skip..row.end.min(row.start + skip + window)
                         },
                     );
-                    found.keep_shell_arcs(simd, gather, shell_start)?;
+                    visited.keep_shell_arcs(simd, shell_start)?;
                     if more {
-                        classes.absorb(simd, found)?;
+                        classes.absorb(simd, visited)?;
                     }
                 }
             }
             (count, skip, window) = (longer, skip + window, 2 * window);
-        }
-        Ok(())
-    }
-}
-
-impl Found<'_> {
-    #[inline(always)]
-    fn keep_shell_arcs(&mut self, simd: impl Simd, batch: &Gather, shell_start: usize) -> Result<()> {
-        self.prepare_arcs(batch.targets().len())?;
-        let (stamp, arc_from, arc_to) = (&*self.stamp, &mut *self.arc_from, &mut *self.arc_to);
-        let (base, first_stamp, mut arcs) = (self.base, self.base + shell_start as u32, self.arc_count);
-        for (from, targets, real) in batch.lanes(simd) {
-            // SAFETY: the targets are vertices, and `stamp` has an entry for each.
-            let stamps = unsafe { look_up(simd, stamp, targets) };
-            let kept = real & stamps.simd_ge(first_stamp);
-            // SAFETY: `arcs` grows by at most one a target. `prepare_arcs` made room for that and `LANES` more.
-            unsafe {
-                pack(from, kept, arc_from, arcs);
-                pack(stamps - base, kept, arc_to, arcs);
-            }
-            arcs += count(kept);
-        }
-        self.arc_count = arcs;
-        Ok(())
-    }
-
-    /// For a hub: looks each outermost vertex up in its row. Scanning would make a star's leaves quadratic.
-    #[cold]
-    fn search_shell_arcs(&mut self, hub: u32, shell_start: usize) -> Result<()> {
-        self.prepare_arcs(self.len - shell_start)?;
-        let row = self.graph.neighbours(self.vertex[hub as usize]);
-        for other in shell_start..self.len {
-            (self.arc_from[self.arc_count], self.arc_to[self.arc_count]) = (hub, other as u32);
-            self.arc_count += usize::from(row.binary_search(&self.vertex[other]).is_ok());
         }
         Ok(())
     }

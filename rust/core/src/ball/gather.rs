@@ -28,6 +28,11 @@ impl Gather {
         Box::new(Self { targets: empty, origins: empty, len: 0, rest: (0, 0..0) })
     }
 
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
     /// Takes the next batch from `rows`: each a position, and a range of the graph's arcs to list beside it.
     /// Returns false once the last has been taken.
     #[inline(always)]

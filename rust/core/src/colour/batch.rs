@@ -1,8 +1,8 @@
 //! Hashes each graph of a disjoint union alone.
 
 use super::{Colouring, Hash};
-use crate::schedule::{Column, Crew, Plan};
-use crate::{Buffer, Error, Job, Result};
+use crate::runtime::{PerThread, Plan};
+use crate::{Buffer, Column, Error, Job, Ragged, Result, Sink};
 
 /// The vertices of each graph, and each vertex's number within its own.
 struct Grouping {
@@ -65,9 +65,9 @@ impl Colouring<'_> {
             let size = grouping.vertices(graph).len();
             size > 1000 && size * 2 * job.thread_count() > batch.len()
         };
-        let crew = Crew::new(|| Ok(job.nested()));
+        let workers = PerThread::new(|| Ok(job.nested()));
         let plan = Plan::new(job, "colouring graphs", num_graphs).known_work(64 * batch.len());
-        let mut table = plan.collect::<_, 1>(&crew, usize::MAX, |job, graph, piece| {
+        let mut table = Ragged::<1>::default().collect(plan, &workers, |job, graph, piece| {
             let hash =
                 if is_large(graph) { Hash::ZERO } else { self.hash_alone(&grouping, graph, rounds, job)? };
             piece.extend(HASH, &[hash])?;

@@ -92,3 +92,13 @@ impl std::iter::Sum for Hash {
         members.fold(Self::ZERO, Add::add)
     }
 }
+
+/// The 1-WL signature: the sum of the colours of `neighbours`, each as heard across its edge.
+#[inline(always)]
+pub(super) fn heard_from(neighbours: &[u32], labels: Option<&[Hash]>, colours: &[Hash]) -> Hash {
+    let heard = neighbours.iter().map(|&neighbour| colours[neighbour as usize]);
+    match labels {
+        None => heard.sum(),
+        Some(labels) => heard.zip(labels).map(|(colour, &label)| colour.across(label)).sum(),
+    }
+}

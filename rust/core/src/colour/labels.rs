@@ -2,7 +2,7 @@
 
 use super::hash::{Hash, Kind};
 use crate::graph::Reader;
-use crate::schedule::{map_slices, part_count};
+use crate::runtime::{map_slices, part_count};
 use crate::{Buffer, Edges, Error, Graph, Job, Result};
 
 /// A label, or one entry of a label that is a row. Numbers compare by exact value, whatever their type.
@@ -110,8 +110,8 @@ impl EdgeLabels {
                 sources.iter().zip(targets).zip(&labels[start..]).filter(|((a, b), _)| a != b)
             {
                 for (from, to) in [(a, b), (b, a)] {
-                    let place = graph.neighbours(from).binary_search(&to).map_err(|_| Error::EdgesChanged)?;
-                    match std::mem::replace(&mut by_arc[graph.row(from).start + place], label) {
+                    let arc = graph.find_arc(from, to, 0).ok_or(Error::EdgesChanged)?;
+                    match std::mem::replace(&mut by_arc[arc], label) {
                         Hash::ZERO => {}
                         earlier if earlier == label => break,
                         _ => return Err(Error::EdgeLabelsDisagree(a, b)),

@@ -1,182 +1,19 @@
 //! Vertex colours and hashes.
 
 mod batch;
+mod colouring;
 mod distinct;
 mod edge_rooted;
 mod hash;
-mod kept;
 mod labels;
 mod members;
+mod method;
 mod partition;
 mod round;
+mod small_graph;
 mod sweep;
 
+pub use colouring::Colouring;
 pub use hash::Hash;
-use hash::Kind;
 pub use labels::{EdgeLabels, Value, hash_labels};
-use partition::Partition;
-use round::Signatures;
-
-use crate::schedule::{map_slices, part_count};
-use crate::{Buffer, Error, Graph, Job, Result};
-
-/// How vertices are coloured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Method {
-    /// BFC, along shortest paths. At δ = 1 it is 1-WL, and each larger δ is stronger.
-    Bfs = 0,
-    /// DFC, along blocks. It sees cuts, but from δ = 2 on it can be weaker than 1-WL.
-    Dfs = 1,
-    /// 1-WL inside each ball, once for each edge at its root. The strongest and the slowest.
-    Edge = 2,
-}
-
-/// A graph, its labels and a way to colour it. Memory is O(n + m), plus 20 bytes a vertex for each thread.
-///
-/// ```
-/// use sgn_fast::{Colouring, Graph, Job, Method};
-///
-/// let job = Job::new();
-/// let hexagon = Graph::from_edges([(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 0)], None, &job)?;
-/// let triangles = Graph::from_edges([(0, 1), (1, 2), (2, 0), (3, 4), (4, 5), (5, 3)], None, &job)?;
-/// let hash = |graph, delta| Colouring::new(graph, delta, Method::Bfs).graph_hash(None, &job);
-/// assert_eq!(hash(&hexagon, 1)?, hash(&triangles, 1)?);
-/// assert_ne!(hash(&hexagon, 2)?, hash(&triangles, 2)?);
-/// # Ok::<(), sgn_fast::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug)]
-pub struct Colouring<'a> {
-    graph: &'a Graph,
-    delta: u8,
-    method: Method,
-    labels: Option<&'a [Hash]>,
-    arc_labels: Option<&'a [Hash]>,
-}
-
-impl<'a> Colouring<'a> {
-    /// A colouring in which every label is 0.
-    pub fn new(graph: &'a Graph, delta: u8, method: Method) -> Self {
-        Self { graph, delta, method, labels: None, arc_labels: None }
-    }
-
-    /// Starts the vertices from these labels, which [`hash_labels`] makes.
-    #[must_use]
-    pub fn vertex_labels(self, labels: &'a [Hash]) -> Self {
-        Self { labels: Some(labels), ..self }
-    }
-
-    /// Labels the edges. [`Method::Dfs`] refuses that, since its η is not made of edges.
-    #[must_use]
-    pub fn edge_labels(self, labels: &'a EdgeLabels) -> Self {
-        Self { arc_labels: Some(&labels.by_arc), ..self }
-    }
-
-    /// Each vertex's class, from 0 up, after `rounds` rounds or, with `None`, once no class splits. The
-    /// numbers do not depend on vertex ids, but are not comparable between graphs.
-    pub fn colours(&self, rounds: Option<usize>, job: &Job) -> Result<Buffer<u64>> {
-        self.check()?;
-        let limit = rounds.unwrap_or(usize::MAX);
-        self.refine(|partition, done| done == limit || partition.is_discrete(), job)?.0.into_numbers()
-    }
-
-    /// A value for each vertex that is comparable between graphs: two are equal if and only if `rounds`
-    /// rounds on the disjoint union give their vertices one colour, barring collisions of 64 bits.
-    pub fn vertex_hashes(&self, rounds: usize, job: &Job) -> Result<Buffer<u64>> {
-        let (colours, settings) = (self.colours_after(rounds, job)?, self.settings(Some(rounds)));
-        Buffer::collect(colours.iter().map(|&colour| (colour + settings).mix(Kind::Output).0[0]), job)
-    }
-
-    /// A value that two graphs share if and only if the colouring does not separate them within `rounds`
-    /// rounds or, with `None`, at all, barring collisions. Equal hashes do not prove isomorphism.
-    pub fn graph_hash(&self, rounds: Option<usize>, job: &Job) -> Result<Hash> {
-        let sum: Hash = if let Some(rounds) = rounds {
-            self.colours_after(rounds, job)?.iter().copied().sum()
-        } else {
-            self.check()?;
-            let (partition, signatures) = self.refine(|_, _| false, job)?;
-            let described = partition.colours.iter().zip(&*signatures).zip(self.each_label());
-            described
-                .map(|((colour, &signature), label)| (colour.refined(signature) + label).mix(Kind::Vertex))
-                .sum()
-        };
-        Ok((sum + self.settings(rounds)).mix(Kind::Output))
-    }
-
-    fn check(&self) -> Result<()> {
-        let counts = [
-            ("vertex labels", self.labels, self.graph.num_nodes()),
-            ("edge labels", self.arc_labels, self.graph.csr().1.len()),
-        ];
-        for (what, labels, needed) in counts {
-            if let Some(given) = labels.map(<[Hash]>::len).filter(|&given| given != needed) {
-                return Err(Error::WrongCount { what, given, needed });
-            }
-        }
-        match (self.delta, self.method, self.arc_labels) {
-            (0, ..) => Err(Error::ZeroDelta),
-            (_, Method::Dfs, Some(_)) => Err(Error::EdgeLabelsInDfs),
-            _ => Ok(()),
-        }
-    }
-
-    fn each_label(&self) -> impl ExactSizeIterator<Item = Hash> {
-        let (labels, none) = (self.labels, labels::no_label());
-        (0..self.graph.num_nodes()).map(move |vertex| labels.map_or(none, |labels| labels[vertex]))
-    }
-
-    fn settings(&self, rounds: Option<usize>) -> Hash {
-        let rounds = rounds.map_or(u64::MAX, |rounds| rounds as u64);
-        Hash([u64::from(self.delta) << 8 | self.method as u64, rounds]).mix(Kind::Settings)
-    }
-
-    /// Colours that spell out each vertex's whole history, and so mean the same in every graph.
-    fn colours_after(&self, rounds: usize, job: &Job) -> Result<Buffer<Hash>> {
-        self.check()?;
-        let mut colours = Buffer::collect(self.each_label(), job)?;
-        let mut signatures = Signatures::new(*self, job)?;
-        let parts = part_count(job, 2 * colours.len());
-        for _ in 0..rounds {
-            signatures.compute(&colours)?;
-            map_slices(job, "colouring", &mut colours, parts, |first, colours| {
-                let pairs = colours.iter_mut().zip(&signatures.values[first..]);
-                pairs.for_each(|(colour, &signature)| *colour = colour.refined(signature));
-                job.poll()
-            })?;
-        }
-        Ok(colours)
-    }
-
-    /// Runs rounds until one splits no class or `enough(partition, rounds done)`. Returns the last signatures.
-    fn refine<'j>(
-        &self,
-        enough: impl Fn(&Partition, usize) -> bool,
-        job: &'j Job,
-    ) -> Result<(Partition<'j>, Buffer<Hash>)> {
-        let mut partition = Partition::new(self.graph.num_nodes(), job)?;
-        if let Some(labels) = self.labels {
-            partition.split_all(labels)?;
-        }
-        let mut signatures = Signatures::new(*self, job)?;
-        for done in 0.. {
-            if enough(&partition, done) || (done > 0 && partition.changed().is_empty()) {
-                break;
-            }
-            if signatures.update(partition.changed(), &partition.colours)? {
-                partition.split_some(signatures.touched(), &signatures.values)?;
-            } else {
-                partition.split_all(&signatures.values)?;
-            }
-        }
-        Ok((partition, signatures.values))
-    }
-}
-
-/// The 1-WL signature: the sum of the colours of `neighbours`, each as heard across its edge.
-#[inline(always)]
-fn heard_from(neighbours: &[u32], labels: Option<&[Hash]>, colours: &[Hash]) -> Hash {
-    let heard = neighbours.iter().map(|&neighbour| colours[neighbour as usize]);
-    match labels {
-        None => heard.sum(),
-        Some(labels) => heard.zip(labels).map(|(colour, &label)| colour.across(label)).sum(),
-    }
-}
+pub use method::Method;

@@ -1,100 +1,81 @@
 //! Each vertex's signature: the sum of the colours of its pairs. Nothing is kept for a pair.
 
 use super::edge_rooted::EdgeRooted;
-use super::hash::Hash;
-use super::kept::KeptPaths;
+use super::hash::{Hash, heard_from};
+use super::method::Method;
+use super::small_graph::AllPaths;
 use super::sweep::Sweep;
-use super::{Colouring, Method, heard_from};
-use crate::schedule::{Crew, Plan, map_parts, map_slices, part_count};
-use crate::search::Searcher;
-use crate::{Buffer, Job, Mode, Result};
+use crate::runtime::{map_slices, part_count};
+use crate::{Ball, Buffer, Graph, Job, PartialSums, Result, Roots, Spec, Sums, Traversal, Visitor};
 
-const STAGE: &str = "colouring";
-
-/// Amounts to add to signatures, and which vertices have one.
-struct Pending {
-    amounts: Buffer<Hash>,
-    listed: Buffer<u32>,
-    count: usize,
+/// What stays the same from round to round.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    graph: &'a Graph,
+    spec: Spec<Method>,
+    arc_labels: Option<&'a [Hash]>,
+    job: &'a Job,
 }
 
-impl Pending {
-    fn new(num_nodes: usize, job: &Job) -> Result<Self> {
-        Ok(Self { amounts: Buffer::zeroed(num_nodes, job)?, listed: Buffer::empty(job), count: 0 })
-    }
-
-    /// A vertex whose amount passes through zero is listed again; `drain` gives it out once.
-    #[inline]
-    fn add(&mut self, vertex: u32, amount: Hash) -> Result<()> {
-        self.listed.make_room(self.count + 1)?;
-        self.listed[self.count] = vertex;
-        let sum = &mut self.amounts[vertex as usize];
-        self.count += usize::from((*sum == Hash::ZERO) & (amount != Hash::ZERO));
-        *sum += amount;
-        Ok(())
-    }
-
-    fn drain(&mut self) -> impl Iterator<Item = (u32, Hash)> {
-        let listed = self.listed[..std::mem::take(&mut self.count)].iter();
-        let taken = listed.map(|&vertex| (vertex, std::mem::take(&mut self.amounts[vertex as usize])));
-        taken.filter(|&(_, amount)| amount != Hash::ZERO)
-    }
+/// Adds what each search gives under `colours`, less what it gave under the `earlier` colours and signatures.
+struct Round<'a, 'r> {
+    setting: Setting<'a>,
+    colours: &'r [Hash],
+    earlier: Option<(&'r [Hash], &'r [Hash])>,
 }
 
-struct Worker<'a> {
-    searcher: Searcher<'a>,
-    sweeps: [Sweep; 2],
-    edge_rooted: EdgeRooted<'a>,
-    pending: Pending,
-}
+type Scratch<'a> = ([Sweep; 2], EdgeRooted<'a>);
 
-impl Worker<'_> {
-    /// Adds what the search from `root` gives under `colours`, less what it gave under `earlier`.
-    #[inline]
+impl<'a> Visitor for Round<'a, '_> {
+    const STAGE: &'static str = "colouring";
+    type Scratch = Scratch<'a>;
+    type Sink = Sums<'a, Hash>;
+
+    fn scratch(&self) -> Result<Scratch<'a>> {
+        let job = self.setting.job;
+        Ok(([Sweep::new(job), Sweep::new(job)], EdgeRooted::new(job)))
+    }
+
+    #[inline(always)]
     fn visit(
-        &mut self,
-        task: &Colouring,
-        root: u32,
-        colours: &[Hash],
-        earlier: Option<(&[Hash], &[Hash])>,
+        &self,
+        _: usize,
+        ball: &Ball,
+        ([now, before], edge_rooted): &mut Scratch,
+        sums: &mut PartialSums<Hash>,
     ) -> Result<usize> {
-        let (graph, labels) = (task.graph, task.arc_labels);
-        if task.method == Method::Edge {
-            let work_before = self.edge_rooted.work;
-            self.searcher.ball.grow_around(&[root], task.delta)?;
-            let signature = self.edge_rooted.signature(&self.searcher.ball, colours, graph, labels)?;
-            match earlier {
-                Some((_, signatures)) => self.pending.add(root, signature - signatures[root as usize])?,
-                None => self.pending.amounts[root as usize] = signature,
+        let (Setting { graph, spec, arc_labels, .. }, vertices) = (self.setting, ball.vertices());
+        if spec.mode == Method::Edge {
+            let (root, work_before) = (vertices[0], edge_rooted.work);
+            let signature = edge_rooted.signature(ball, self.colours, arc_labels)?;
+            match self.earlier {
+                Some((_, signatures)) => sums.add(root, signature - signatures[root as usize])?,
+                None => sums.all()[root as usize] = signature,
             }
-            return Ok(self.searcher.ball.work() + self.edge_rooted.work - work_before);
+            return Ok(edge_rooted.work - work_before);
         }
-        self.searcher.search(root)?;
-        let (Searcher { ball, blocks, .. }, [now, before]) = (&self.searcher, &mut self.sweeps);
-        let sweep = |sweep, colours| match task.method {
-            Method::Dfs => Sweep::over_blocks(sweep, ball, blocks, colours),
-            _ => Sweep::along_paths(sweep, ball, colours, graph, labels),
+        let sweep = |sweep, colours| match spec.mode {
+            Method::Dfs => Sweep::over_blocks(sweep, ball, colours),
+            _ => Sweep::along_paths(sweep, ball, colours, graph, arc_labels),
         };
-        let pairs = ball.vertices().iter().zip(sweep(now, colours)?);
-        if let Some((colours, _)) = earlier {
-            sweep(before, colours)?
-                .iter()
-                .zip(pairs)
-                .try_for_each(|(&old, (&vertex, &new))| self.pending.add(vertex, new - old))?;
+        let pairs = vertices.iter().zip(sweep(now, self.colours)?);
+        if let Some((colours, _)) = self.earlier {
+            let mut changes = sweep(before, colours)?.iter().zip(pairs);
+            changes.try_for_each(|(&old, (&vertex, &new))| sums.add(vertex, new - old))?;
         } else {
-            let amounts = &mut *self.pending.amounts;
-            pairs.for_each(|(&vertex, &pair)| amounts[vertex as usize] += pair);
+            let sums = sums.all();
+            pairs.for_each(|(&vertex, &pair)| sums[vertex as usize] += pair);
         }
-        Ok(ball.work() + ball.vertices().len())
+        Ok(vertices.len())
     }
 }
 
 pub(super) struct Signatures<'a> {
-    task: Colouring<'a>,
-    job: &'a Job,
+    setting: Setting<'a>,
     pub values: Buffer<Hash>,
-    crew: Crew<'a, Worker<'a>>,
-    kept: Option<KeptPaths>,
+    traversal: Traversal<'a, Scratch<'a>>,
+    sums: Sums<'a, Hash>,
+    all_paths: Option<AllPaths>,
     /// The colours that `values` were made from.
     earlier: Option<Buffer<Hash>>,
     /// The roots to revisit, and then the vertices whose signature changed.
@@ -103,24 +84,20 @@ pub(super) struct Signatures<'a> {
 }
 
 impl<'a> Signatures<'a> {
-    pub fn new(task: Colouring<'a>, job: &'a Job) -> Result<Self> {
-        let (graph, mode) = (task.graph, if task.method == Method::Dfs { Mode::Dfs } else { Mode::Bfs });
-        let crew = Crew::new(move || {
-            Ok(Worker {
-                searcher: Searcher::new(graph, task.delta, mode, job)?,
-                sweeps: [Sweep::new(job), Sweep::new(job)],
-                edge_rooted: EdgeRooted::new(job),
-                pending: Pending::new(graph.num_nodes(), job)?,
-            })
-        });
-        let keep = task.method == Method::Bfs && task.delta > 1 && KeptPaths::suits(graph);
+    pub fn new(
+        graph: &'a Graph,
+        spec: Spec<Method>,
+        arc_labels: Option<&'a [Hash]>,
+        job: &'a Job,
+    ) -> Result<Self> {
+        let is_small = spec.mode == Method::Bfs && spec.delta > 1 && AllPaths::suits(graph);
         Ok(Self {
-            kept: keep.then(|| KeptPaths::new(graph, task.delta, task.arc_labels, job)).transpose()?,
-            earlier: None,
-            task,
-            job,
+            setting: Setting { graph, spec, arc_labels, job },
             values: Buffer::zeroed(graph.num_nodes(), job)?,
-            crew,
+            traversal: Traversal::new(graph, spec, job)?,
+            sums: Sums::new(graph.num_nodes(), job),
+            all_paths: is_small.then(|| AllPaths::new(graph, spec, arc_labels, job)).transpose()?,
+            earlier: None,
             list: Buffer::empty(job),
             touched_count: 0,
         })
@@ -128,45 +105,28 @@ impl<'a> Signatures<'a> {
 
     /// BFC-1 is 1-WL, which needs no search: a signature is the sum of the neighbours' colours.
     fn is_plain_wl(&self) -> bool {
-        self.task.method == Method::Bfs && self.task.delta == 1
+        self.setting.spec.mode == Method::Bfs && self.setting.spec.delta == 1
     }
 
     /// A full round.
     pub fn compute(&mut self, colours: &[Hash]) -> Result<()> {
-        let (task, job, graph) = (&self.task, self.job, self.task.graph);
-        if let Some(kept) = &mut self.kept {
-            kept.round(colours, &mut self.values);
+        let setting @ Setting { graph, arc_labels, job, .. } = self.setting;
+        if let Some(all_paths) = &mut self.all_paths {
+            all_paths.round(colours, &mut self.values);
             return Ok(());
         }
-        let known_work = graph.num_nodes() + graph.csr().1.len();
         if self.is_plain_wl() {
-            return map_slices(job, STAGE, &mut self.values, part_count(job, known_work), |first, values| {
+            let parts = part_count(job, graph.num_nodes() + graph.csr().1.len());
+            return map_slices(job, Round::STAGE, &mut self.values, parts, |first, values| {
                 for (vertex, value) in (first as u32..).zip(values) {
-                    let labels = task.arc_labels.map(|labels| &labels[graph.row(vertex)]);
+                    let labels = arc_labels.map(|labels| &labels[graph.row(vertex)]);
                     *value = heard_from(graph.neighbours(vertex), labels, colours);
                 }
                 job.poll()
             });
         }
-        let plan = Plan::new(job, STAGE, graph.num_nodes()).known_work(known_work);
-        plan.for_each(&self.crew, |worker, root| worker.visit(task, root as u32, colours, None))?;
-
-        let (first, others) = self.crew.members().split_first_mut().expect("a run has a worker");
-        std::mem::swap(&mut self.values, &mut first.pending.amounts);
-        first.pending.amounts.fill(Hash::ZERO);
-        let part_len = self.values.len().div_ceil(part_count(job, self.values.len() * others.len())).max(1);
-        let mut shares: Vec<_> =
-            others.iter_mut().map(|worker| worker.pending.amounts.chunks_mut(part_len)).collect();
-        let parts = self.values.chunks_mut(part_len);
-        let parts =
-            parts.map(|values| (values, shares.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
-        map_parts(job, STAGE, parts, |(values, shares)| {
-            for share in shares {
-                values.iter_mut().zip(share).for_each(|(value, amount)| *value += std::mem::take(amount));
-            }
-            Ok(())
-        })
-        .map(drop)
+        self.traversal.run(&Round { setting, colours, earlier: None }, Roots::From(0), &self.sums)?;
+        self.sums.totals(&mut self.values)
     }
 
     /// A round, given that only the vertices `changed` have another colour than in the last one. It revisits
@@ -174,8 +134,8 @@ impl<'a> Signatures<'a> {
     /// and where that is cheaper, it runs a full round and returns false.
     pub fn update(&mut self, changed: &[u32], colours: &[Hash]) -> Result<bool> {
         let Some(mut earlier) = self.earlier.take() else {
-            if self.kept.is_none() {
-                self.earlier = Some(Buffer::collect(colours.iter().copied(), self.job)?);
+            if self.all_paths.is_none() {
+                self.earlier = Some(Buffer::collect(colours.iter().copied(), self.setting.job)?);
             }
             return self.compute(colours).map(|()| false);
         };
@@ -190,18 +150,14 @@ impl<'a> Signatures<'a> {
         if !partial {
             return self.compute(colours).map(|()| false);
         }
-        let (first, others) = self.crew.members().split_first_mut().expect("a run has a worker");
-        for worker in others {
-            worker.pending.drain().try_for_each(|(vertex, amount)| first.pending.add(vertex, amount))?;
-        }
-        self.list.make_room(first.pending.count)?;
-        let mut count = 0;
-        for (vertex, amount) in first.pending.drain() {
+        self.touched_count = 0;
+        self.sums.drain(|vertex, amount| {
             self.values[vertex as usize] += amount;
-            self.list[count] = vertex;
-            count += 1;
-        }
-        self.touched_count = count;
+            self.list.make_room(self.touched_count + 1)?;
+            self.list[self.touched_count] = vertex;
+            self.touched_count += 1;
+            Ok(())
+        })?;
         Ok(true)
     }
 
@@ -211,24 +167,22 @@ impl<'a> Signatures<'a> {
     }
 
     fn tell_neighbours(&self, changed: &[u32], earlier: &[Hash], colours: &[Hash]) -> Result<()> {
-        let graph = self.task.graph;
-        self.crew.lend(|worker| {
+        let Setting { graph, arc_labels, job, .. } = self.setting;
+        self.sums.lend(|sums| {
             for &vertex in changed {
                 let (old, new) = (earlier[vertex as usize], colours[vertex as usize]);
                 for (arc, &neighbour) in graph.row(vertex).zip(graph.neighbours(vertex)) {
-                    let label = self.task.arc_labels.map_or(Hash::ZERO, |labels| labels[arc]);
-                    worker.pending.add(neighbour, new.across(label) - old.across(label))?;
+                    let label = arc_labels.map_or(Hash::ZERO, |labels| labels[arc]);
+                    sums.add(neighbour, new.across(label) - old.across(label))?;
                 }
             }
-            self.job.poll()
+            job.poll()
         })
     }
 
     /// Returns false, having done nothing, if over half the roots would need it: a revisit sweeps twice.
     fn revisit(&mut self, changed: &[u32], earlier: &[Hash], colours: &[Hash]) -> Result<bool> {
-        let count = self.crew.lend(|worker| {
-            worker.searcher.ball.grow_around(changed, self.task.delta)?;
-            let roots = worker.searcher.ball.vertices();
+        let count = self.traversal.reach(changed, |roots| {
             self.list.make_room(roots.len())?;
             self.list[..roots.len()].copy_from_slice(roots);
             Ok(roots.len())
@@ -236,9 +190,7 @@ impl<'a> Signatures<'a> {
         if count > self.values.len() / 2 {
             return Ok(false);
         }
-        let (task, roots, earlier) = (&self.task, &*self.list, Some((earlier, &*self.values)));
-        Plan::new(self.job, STAGE, count)
-            .for_each(&self.crew, |worker, step| worker.visit(task, roots[step], colours, earlier))?;
-        Ok(true)
+        let round = Round { setting: self.setting, colours, earlier: Some((earlier, &self.values)) };
+        self.traversal.run(&round, Roots::These(&self.list[..count]), &self.sums).map(|()| true)
     }
 }

@@ -3,8 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::hash::{Hash, Kind};
-use crate::ball::{Ball, Blocks};
-use crate::{Buffer, Graph, Job, Result};
+use crate::{Ball, Buffer, Graph, Job, Result};
 
 pub(super) struct Sweep {
     pairs: Buffer<Hash>,
@@ -28,42 +27,27 @@ impl Sweep {
     ) -> Result<&[Hash]> {
         let pairs = load(&mut self.pairs, ball, colours)?;
         let (mut from, mut to) = ball.arcs();
+        let mut labels = edge_labels.map(|labels| ball.arc_ids(graph).map(|arc| labels[arc]));
         for level in ball.levels() {
             pairs[level.clone()].iter_mut().for_each(|pair| *pair = pair.mix(Kind::Pair));
-            if level.end == pairs.len() {
-                break;
+            let mut used = 0;
+            for (&speaker, &listener) in
+                from.iter().zip(to).take_while(|&(&from, _)| (from as usize) < level.end)
+            {
+                let label = labels.as_mut().and_then(Iterator::next);
+                let heard = pairs[speaker as usize];
+                pairs[listener as usize] += label.map_or(heard, |label| heard.across(label));
+                used += 1;
             }
-            if let Some(labels) = edge_labels {
-                for (speaker, &vertex) in level.clone().zip(&ball.vertices()[level.clone()]) {
-                    for (&neighbour, &label) in
-                        graph.neighbours(vertex).iter().zip(&labels[graph.row(vertex)])
-                    {
-                        let listener = ball.position(neighbour);
-                        if (level.end..pairs.len()).contains(&listener) {
-                            let heard = pairs[speaker].across(label);
-                            pairs[listener] += heard;
-                        }
-                    }
-                }
-            } else {
-                let mut used = 0;
-                for (&speaker, &listener) in
-                    from.iter().zip(to).take_while(|&(&from, _)| (from as usize) < level.end)
-                {
-                    let heard = pairs[speaker as usize];
-                    pairs[listener as usize] += heard;
-                    used += 1;
-                }
-                (from, to) = (&from[used..], &to[used..]);
-            }
+            (from, to) = (&from[used..], &to[used..]);
         }
         Ok(pairs)
     }
 
     /// Dfs: one sweep of the block tree towards the root, and one outwards.
     #[inline]
-    pub fn over_blocks(&mut self, ball: &Ball, blocks: &Blocks, colours: &[Hash]) -> Result<&[Hash]> {
-        let (links, heads) = (blocks.links(), blocks.heads());
+    pub fn over_blocks(&mut self, ball: &Ball, colours: &[Hash]) -> Result<&[Hash]> {
+        let (links, heads) = (ball.links(), ball.heads());
         let pairs = load(&mut self.pairs, ball, colours)?;
         self.sums.make_room(heads.len() + 1)?;
         let sums = &mut self.sums[..=heads.len()];

@@ -4,29 +4,46 @@
 //! u, those v are w's descendants. So with w at distance k and r_j(w) descendants j levels further out,
 //! u takes `paths(w) · r_j(w) · h(w)` under the weights from max(j, 1) to j + k.
 
-use super::rows::{Layout, check_size};
-use super::source::{RootBall, Source};
-use super::{Factor, Folded, Input, Real, Rows, log_count};
-use crate::schedule::{Crew, Piece};
-use crate::{Buffer, Mode, Result};
+use std::marker::PhantomData;
+
+use super::folding::{Factor, Folded, Input, Real, log_count};
+use super::rows::{Layout, Rows, check_size};
+use crate::{Ball, Buffer, Piece, Ragged, Result, Roots, Visitor};
 
 pub(super) fn fold<T: Real>(input: Input) -> Result<Folded<T>> {
-    let Input { fold, graph, search, job, .. } = input;
-    let (num_nodes, depth) = (graph.num_nodes(), fold.delta as usize);
+    let Input { fold, graph, job, .. } = input;
+    let (num_nodes, depth) = (graph.num_nodes(), fold.spec.delta as usize);
     check_size(num_nodes * (depth * (depth + 1) / 2))?;
-    let mut crew =
-        Crew::new(|| Ok((Source::new(graph, fold.delta, Mode::Bfs, search, job)?, Folder::new(input))));
-    let (rows, log_counts) = Rows::collect(job, num_nodes, &crew, |(source, folder), root, piece| {
-        let ball = source.ball(root)?;
-        folder.count_paths(&ball)?;
-        let visits = folder.count_descendants(&ball)?;
-        folder.write::<T>(&ball, piece)?;
-        Ok(ball.work + ball.vertex.len() + visits)
+    let mut traversal = input.traversal()?;
+    let bytes = |ball: &Ball| ball.vertices().len() * (8 << usize::from(fold.transposes));
+    let (factor, log_counts) = traversal.within_memory(Roots::From(0), &bytes, || {
+        let table =
+            traversal.run(&RowWriter(input, PhantomData::<T>), Roots::From(0), &Layout::<T>::sink())?;
+        let (rows, log_counts) = Rows::from_table(table)?;
+        let transposed = fold.transposes.then(|| rows.transposed(num_nodes, job)).transpose()?;
+        Ok((Factor { rows, transposed }, log_counts))
     })?;
-    let largest = crew.members().iter().fold(0.0, |largest, (_, folder)| folder.largest.max(largest));
-    drop(crew);
-    let transposed = fold.transposes.then(|| rows.transposed(num_nodes, job)).transpose()?;
-    Ok(Folded { depth: fold.delta, factors: vec![Factor { rows, transposed }], log_counts, largest })
+    let largest = traversal.scratches().fold(0.0, |largest, folder| folder.largest.max(largest));
+    Ok(Folded { depth: fold.spec.delta, factors: vec![factor], log_counts, largest })
+}
+
+struct RowWriter<'a, T>(Input<'a>, PhantomData<T>);
+
+impl<'a, T: Real> Visitor for RowWriter<'a, T> {
+    const STAGE: &'static str = "folding";
+    type Scratch = Folder<'a>;
+    type Sink = Ragged<4>;
+
+    fn scratch(&self) -> Result<Folder<'a>> {
+        Ok(Folder::new(self.0))
+    }
+
+    #[inline]
+    fn visit(&self, _: usize, ball: &Ball, folder: &mut Folder, piece: &mut Piece<4>) -> Result<usize> {
+        folder.count_paths(ball)?;
+        let visits = folder.count_descendants(ball)?;
+        folder.write::<T>(ball, piece).map(|()| ball.vertices().len() + visits)
+    }
 }
 
 /// One thread's scratch space, by position.
@@ -53,15 +70,15 @@ impl<'a> Folder<'a> {
     }
 
     #[inline]
-    fn count_paths(&mut self, ball: &RootBall) -> Result<()> {
-        let (len, parents) = (ball.vertex.len(), ball.level(ball.depth()).start);
+    fn count_paths(&mut self, ball: &Ball) -> Result<()> {
+        let (len, parents) = (ball.vertices().len(), ball.level(ball.depth()).start);
         self.paths.make_room(len)?;
         self.first_arc.make_room(len + 1)?;
         let (paths, first_arc) = (&mut self.paths[..len], &mut self.first_arc[..=len]);
         paths.fill(0.0);
         paths[0] = 1.0;
         first_arc.fill(0);
-        for (arc, (&from, &to)) in ball.arc_from.iter().zip(ball.target).enumerate() {
+        for (arc, (&from, &to)) in ball.arcs().0.iter().zip(ball.arcs().1).enumerate() {
             paths[to as usize] += paths[from as usize];
             first_arc[from as usize + 1] = arc as u32 + 1;
         }
@@ -74,8 +91,8 @@ impl<'a> Folder<'a> {
 
     /// Walks out from each inner position in turn. Returns the arcs followed.
     #[inline]
-    fn count_descendants(&mut self, ball: &RootBall) -> Result<usize> {
-        let (len, depth) = (ball.vertex.len(), ball.depth());
+    fn count_descendants(&mut self, ball: &Ball) -> Result<usize> {
+        let (len, depth) = (ball.vertices().len(), ball.depth());
         if depth < 3 {
             return Ok(0);
         }
@@ -87,7 +104,7 @@ impl<'a> Folder<'a> {
         reached_by.fill(0);
         let children = |position: u32| {
             let arcs = first_arc[position as usize] as usize..first_arc[position as usize + 1] as usize;
-            ball.target.get(arcs).unwrap_or_default()
+            ball.arcs().1.get(arcs).unwrap_or_default()
         };
         let (mut visits, mut polled) = (0, 0);
         for distance in 1..=depth - 2 {
@@ -117,9 +134,9 @@ impl<'a> Folder<'a> {
     }
 
     #[inline]
-    fn write<T: Real>(&mut self, ball: &RootBall, piece: &mut Piece<4>) -> Result<()> {
+    fn write<T: Real>(&mut self, ball: &Ball, piece: &mut Piece<4>) -> Result<()> {
         let scaled = self.input.fold.scaled;
-        for last in 1..=self.input.fold.delta as usize {
+        for last in 1..=self.input.fold.spec.delta as usize {
             let roots = ball.level(last).len() as f64;
             if scaled {
                 piece.extend(Layout::<T>::EXTRA, &[log_count(roots)])?;
@@ -129,18 +146,18 @@ impl<'a> Folder<'a> {
                 if roots > 0.0 && first < last {
                     self.gather_inner(ball, last - first, first);
                 } else if roots > 0.0 && !scaled {
-                    self.inner.push((ball.vertex[0], roots));
+                    self.inner.push((ball.vertices()[0], roots));
                 }
                 // Under W₁⋯W_last, the vertices at distance `last` also speak as their own roots.
                 let outer = if first == 1 { ball.level(last) } else { 0..0 };
-                self.write_row::<T>(&ball.vertex[outer.clone()], outer.start, piece)?;
+                self.write_row::<T>(&ball.vertices()[outer.clone()], outer.start, piece)?;
             }
         }
         Ok(())
     }
 
     #[inline]
-    fn gather_inner(&mut self, ball: &RootBall, distance: usize, further: usize) {
+    fn gather_inner(&mut self, ball: &Ball, distance: usize, further: usize) {
         let (depth, level) = (ball.depth(), ball.level(distance));
         self.inner.resize(level.len(), (0, 0.0));
         let mut kept = 0;
@@ -149,7 +166,7 @@ impl<'a> Folder<'a> {
                 1 => self.first_arc[position + 1] - self.first_arc[position],
                 _ => self.descendants[position * depth + further],
             };
-            self.inner[kept] = (ball.vertex[position], self.paths[position] * f64::from(roots));
+            self.inner[kept] = (ball.vertices()[position], self.paths[position] * f64::from(roots));
             kept += usize::from(roots > 0);
         }
         self.inner.truncate(kept);

@@ -1,17 +1,17 @@
 //! Folds the dfs aggregate into two factors. The first keeps each vertex's state and appends one sum for each
 //! distinct block. The second hands those to their listeners, less what a union of blocks counts twice.
 
-use super::listeners::{Listeners, Packing, head};
-use super::rows::{Layout, check_size};
-use super::{Factor, Folded, Input, Real, Rows, log_count};
-use crate::schedule::{Crew, Piece};
-use crate::{Buffer, Job, Result};
+use super::block_lists::{Listeners, Packing, head};
+use super::folding::{Factor, Folded, Input, Real, log_count};
+use super::rows::{Layout, Rows, check_size};
+use crate::runtime::{IdTable, PerThread, Plan};
+use crate::{Buffer, Job, Piece, Result, Sink};
 
 const NONE: u32 = u32::MAX;
 
 pub(super) fn fold<T: Real>(input: Input) -> Result<Folded<T>> {
     let Input { fold, graph, job, .. } = input;
-    let packing = Packing::new(fold.delta as usize + usize::from(fold.nearby));
+    let packing = Packing::new(fold.spec.delta as usize + usize::from(fold.nearby));
     let (num_nodes, num_rows) = (graph.num_nodes(), check_size(graph.num_nodes() * packing.terms)?);
     let listeners = Listeners::find(input, packing)?;
     let copies = Copies::find(&listeners, packing, num_nodes, job)?;
@@ -19,18 +19,23 @@ pub(super) fn fold<T: Real>(input: Input) -> Result<Folded<T>> {
     let folder = Folder { input, packing, listeners, copies, tallies };
 
     let sources = num_nodes + folder.copies.distinct.len();
-    let (sums, _) = Rows::collect(job, sources, &Crew::new(|| Ok(())), |(), source, piece| {
-        folder.write_sum::<T>(source, piece)
-    })?;
-    let mut crew =
-        Crew::new(|| Ok(Audience { counts: Buffer::zeroed(num_rows, job)?, rows: Vec::new(), largest: 1.0 }));
+    let (plan, sink) = (Plan::new(job, "folding", sources), Layout::<T>::sink());
+    let (sums, _) =
+        Rows::from_table(sink.collect(plan, &PerThread::new(|| Ok(())), |(), source, piece| {
+            folder.write_sum::<T>(source, piece)
+        })?)?;
+    let mut workers = PerThread::new(|| {
+        Ok(Audience { counts: Buffer::zeroed(num_rows, job)?, rows: Vec::new(), largest: 1.0 })
+    });
     let (audiences, log_counts) =
-        Rows::collect(job, sources, &crew, |audience, source, piece| match source.checked_sub(num_nodes) {
-            None => folder.write_vertex_audience::<T>(source, audience, piece),
-            Some(block) => folder.write_block_audience::<T>(block, audience, piece),
-        })?;
-    let largest = crew.members().iter().fold(1.0, |largest, audience| audience.largest.max(largest));
-    drop((crew, folder));
+        Rows::from_table(sink.collect(plan, &workers, |audience, source, piece| {
+            match source.checked_sub(num_nodes) {
+                None => folder.write_vertex_audience::<T>(source, audience, piece),
+                Some(block) => folder.write_block_audience::<T>(block, audience, piece),
+            }
+        })?)?;
+    let largest = workers.members().iter().fold(1.0, |largest, audience| audience.largest.max(largest));
+    drop((workers, folder));
 
     let transposed = fold.transposes.then(|| sums.transposed(num_nodes, job)).transpose()?;
     let hand_out = Factor {
@@ -38,7 +43,7 @@ pub(super) fn fold<T: Real>(input: Input) -> Result<Folded<T>> {
         transposed: fold.transposes.then_some(audiences),
     };
     Ok(Folded {
-        depth: fold.delta,
+        depth: fold.spec.delta,
         factors: vec![Factor { rows: sums, transposed }, hand_out],
         log_counts,
         largest,
@@ -73,24 +78,18 @@ impl Copies {
         let (mut distinct, mut next, mut groups) =
             (Buffer::zeroed(count, job)?, Buffer::zeroed(count, job)?, 0);
         let mut marked_by = Buffer::<u32>::zeroed(num_nodes, job)?;
-        // Open addressing; a slot holds a group's first block, plus one.
-        let mut slots = Buffer::<u32>::zeroed((2 * count).next_power_of_two(), job)?;
-        let mask = slots.len() - 1;
+        let mut table = IdTable::new(job);
+        table.clear(count)?;
         for (block, found) in blocks.iter().enumerate() {
-            let (mut slot, mark) = (found.hash as usize & mask, block as u32 + 1);
-            let same_as = loop {
-                let Some(first) = (slots[slot] as usize).checked_sub(1) else { break None };
-                if (blocks[first].hash, blocks[first].len) == (found.hash, found.len) {
-                    vertices(block).for_each(|vertex| marked_by[vertex] = mark);
-                    if vertices(first).all(|vertex| marked_by[vertex] == mark) {
-                        break Some(first);
-                    }
+            let same_as = table.find_or_insert(found.hash.into(), block, |first| {
+                (blocks[first].hash, blocks[first].len) == (found.hash, found.len) && {
+                    vertices(block).for_each(|vertex| marked_by[vertex] = block as u32);
+                    vertices(first).all(|vertex| marked_by[vertex] == block as u32)
                 }
-                slot = (slot + 1) & mask;
-            };
+            });
             next[block] = same_as.map_or(NONE, |first| std::mem::replace(&mut next[first], block as u32));
             if same_as.is_none() {
-                (slots[slot], distinct[groups]) = (mark, block as u32);
+                distinct[groups] = block as u32;
                 groups += 1;
             }
             if block % 1024 == 0 {

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::schedule::{Column, Crew, Piece, Plan, map_parts};
-use crate::{Buffer, Error, Job, Result};
+use crate::runtime::map_parts;
+use crate::{Buffer, Column, Error, Job, Ragged, Result, Table};
 
 /// The most rows, columns or entries of one matrix.
 const MAX_SIZE: usize = i32::MAX as usize;
@@ -37,6 +37,10 @@ impl<T: Pod> Layout<T> {
     pub const COLUMN: Column<u32> = Column::new(1);
     pub const VALUE: Column<T> = Column::new(2);
     pub const EXTRA: Column<T> = Column::new(3);
+
+    pub fn sink() -> Ragged<4> {
+        Ragged::default().offsets(Self::LENGTH)
+    }
 }
 
 impl<T: Pod + Send + Sync> Rows<T> {
@@ -50,19 +54,8 @@ impl<T: Pod + Send + Sync> Rows<T> {
         self.ptr[rows.start] as usize..self.ptr[rows.end] as usize
     }
 
-    /// Joins the rows that `steps` steps write in the [`Layout`], and their extra values.
-    pub(super) fn collect<W: Send>(
-        job: &Job,
-        steps: usize,
-        crew: &Crew<W>,
-        step: impl Fn(&mut W, usize, &mut Piece<4>) -> Result<usize> + Sync,
-    ) -> Result<(Self, Buffer<T>)> {
-        // The first step writes the zero that the running sum starts from.
-        let plan = Plan::new(job, super::STAGE, steps + 1);
-        let mut table = plan.collect(crew, usize::MAX, |state, index, piece| match index {
-            0 => piece.extend(Layout::<T>::LENGTH, &[0]).map(|()| 0),
-            _ => step(state, index - 1, piece),
-        })?;
+    /// The rows that were written in the [`Layout`], and their extra values.
+    pub(super) fn from_table(mut table: Table<4>) -> Result<(Self, Buffer<T>)> {
         let (mut ptr, column) = (table.take(Layout::<T>::LENGTH), table.take(Layout::<T>::COLUMN));
         check_size(column.len().max(ptr.len()))?;
         ptr.iter_mut().fold(0, |total, length| {

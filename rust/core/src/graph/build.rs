@@ -5,17 +5,64 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
-use super::edges::Reader;
-use super::survey::SortCheck;
-use super::{Graph, ROW_PADDING};
-use crate::schedule::{even_ranges, map_parts, part_count, split_by_lengths};
+use super::csr::{Graph, MAX_NODES, ROW_PADDING};
+use super::edges::{CsrEdges, Edges, Reader};
+use super::survey::{SortCheck, Survey};
+use crate::runtime::{even_ranges, map_parts, part_count, split_by_lengths};
 use crate::simd::{LANES, count, pack, vectorised};
 use crate::{Buffer, Error, Job, Result};
 
 const STAGE: &str = "building the graph";
 
+impl Graph {
+    /// Builds the graph. Each edge counts in both directions; loops and repeats are dropped. Without
+    /// `num_nodes`, the largest id is the last vertex.
+    pub fn from_edges(edges: impl Edges, num_nodes: Option<usize>, job: &Job) -> Result<Self> {
+        Self::from_edges_leaving_room(&edges, num_nodes, 0, job)
+    }
+
+    /// Like [`Graph::from_edges`], but fails at once unless `bytes_per_node` more would fit for each vertex.
+    /// That catches a stray huge id before gigabytes are spent on the empty rows below it.
+    pub fn from_edges_leaving_room(
+        edges: &dyn Edges,
+        num_nodes: Option<usize>,
+        bytes_per_node: usize,
+        job: &Job,
+    ) -> Result<Self> {
+        if let Some(num_nodes) = num_nodes.filter(|&count| count > MAX_NODES) {
+            return Err(Error::TooManyNodes(num_nodes));
+        }
+        let survey = Survey::of(Reader { edges, num_nodes, job })?;
+        let num_nodes = num_nodes.unwrap_or(survey.id_bound);
+        let node_bytes = num_nodes.saturating_mul(bytes_per_node.saturating_add(size_of::<u64>()));
+        job.ensure_memory(node_bytes).map_err(|error| match error {
+            Error::OutOfMemory { needed, limit } if num_nodes > 2 * edges.count() => {
+                Error::NodesDoNotFit { num_nodes, needed, limit }
+            }
+            other => other,
+        })?;
+        let reader = Reader { edges, num_nodes: Some(num_nodes), job };
+        if survey.sorted && survey.symmetric {
+            copy_rows(reader, num_nodes)
+        } else {
+            sort_rows(reader, num_nodes, !survey.symmetric)
+        }
+    }
+
+    /// Builds the graph from compressed sparse rows, such as [`Graph::csr`] gives.
+    pub fn from_csr(offsets: &[u64], neighbours: &[u32], job: &Job) -> Result<Self> {
+        if offsets.first() != Some(&0)
+            || offsets.last() != Some(&(neighbours.len() as u64))
+            || !offsets.is_sorted()
+        {
+            return Err(Error::Inconsistent("row offsets must rise from 0 to the number of neighbours"));
+        }
+        Self::from_edges(CsrEdges { offsets, neighbours }, Some(offsets.len() - 1), job)
+    }
+}
+
 /// For input that is sorted and symmetric, as PyG's is: its targets already are the rows.
-pub(super) fn copy_rows(reader: Reader, num_nodes: usize) -> Result<Graph> {
+fn copy_rows(reader: Reader, num_nodes: usize) -> Result<Graph> {
     let (job, count) = (reader.job, reader.edges.count());
     let mut offsets = Buffer::<u64>::zeroed(num_nodes + 1, job)?;
     let mut neighbours = Buffer::zeroed(count + ROW_PADDING, job)?;
@@ -47,7 +94,11 @@ pub(super) fn copy_rows(reader: Reader, num_nodes: usize) -> Result<Graph> {
         }
         Ok(())
     })?;
-    if start == count { Ok(Graph::from_rows(offsets, neighbours)) } else { Err(Error::EdgesChanged) }
+    if start != count {
+        return Err(Error::EdgesChanged);
+    }
+    // SAFETY: the reader checked each id, and `order` each row, on the copies that were written.
+    Ok(unsafe { Graph::from_rows(offsets, neighbours) })
 }
 
 #[cold]
@@ -68,7 +119,7 @@ fn first_edge_from(reader: Reader, vertex: usize, mut within: Range<usize>) -> u
 }
 
 /// For any input: a counting sort. `mirror` adds each edge backwards too.
-pub(super) fn sort_rows(reader: Reader, num_nodes: usize, mirror: bool) -> Result<Graph> {
+fn sort_rows(reader: Reader, num_nodes: usize, mirror: bool) -> Result<Graph> {
     let job = reader.job;
     // Every part reads the whole list, so parts beyond the threads, or beyond 8, only add reading.
     let parts = match part_count(job, reader.edges.count()) {
@@ -110,7 +161,8 @@ pub(super) fn sort_rows(reader: Reader, num_nodes: usize, mirror: bool) -> Resul
         (from, to) = (from + total, to + kept);
     }
     neighbours.truncate(to + ROW_PADDING);
-    Ok(Graph::from_rows(offsets, neighbours))
+    // SAFETY: each entry is zero or an id that the reader checked, and `tidy` put each row in order.
+    Ok(unsafe { Graph::from_rows(offsets, neighbours) })
 }
 
 /// Calls `visit(source - owned.start, target)` for each arc that leaves an owned vertex.

@@ -34,18 +34,18 @@ impl<L: AsRef<[(u32, u32)]> + Sync> Edges for L {
 }
 
 /// Compressed sparse rows as a list of edges. `offsets` must rise from 0 to the number of neighbours.
-pub(super) struct Rows<'a> {
+pub(super) struct CsrEdges<'a> {
     pub offsets: &'a [u64],
     pub neighbours: &'a [u32],
 }
 
-impl Rows<'_> {
+impl CsrEdges<'_> {
     fn row_of(&self, index: usize) -> usize {
         self.offsets.partition_point(|&offset| offset <= index as u64) - 1
     }
 }
 
-impl Edges for Rows<'_> {
+impl Edges for CsrEdges<'_> {
     fn count(&self) -> usize {
         self.neighbours.len()
     }

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::edges::Reader;
 use crate::Result;
-use crate::schedule::{even_ranges, map_parts, part_count};
+use crate::runtime::{even_ranges, map_parts, part_count};
 use crate::simd::with_simd;
 
 pub(super) struct Survey {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
 
@@ -32,7 +33,8 @@ impl<T: Pod> Buffer<T> {
         Ok(buffer)
     }
 
-    pub(crate) fn empty(job: &Job) -> Self {
+    /// No elements yet.
+    pub fn empty(job: &Job) -> Self {
         Self::from_parts(Pages::new(), 0, Charge::new(job.budget()))
     }
 
@@ -49,7 +51,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Makes the buffer at least `len` long, keeping its contents. For scratch space, whose length is its room.
     #[inline]
-    pub(crate) fn make_room(&mut self, len: usize) -> Result<()> {
+    pub fn make_room(&mut self, len: usize) -> Result<()> {
         if len <= self.len {
             Ok(())
         } else {
@@ -72,6 +74,14 @@ impl<T: Pod> Buffer<T> {
         let bytes = self.len * size_of::<T>();
         self.pages.shrink(bytes);
         self.charge.set(bytes).expect("a smaller charge always fits");
+    }
+}
+
+impl Buffer<u32> {
+    /// The elements as counters that all threads can add to.
+    pub(crate) fn as_atomic(&mut self) -> &[AtomicU32] {
+        // SAFETY: `AtomicU32` has the size of `u32`, buffers are aligned for it, and the borrow is exclusive.
+        unsafe { &*(std::ptr::from_mut::<[u32]>(self) as *const [AtomicU32]) }
     }
 }
 

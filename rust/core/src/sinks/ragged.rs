@@ -10,9 +10,8 @@ use std::sync::{Condvar, Mutex, RwLock};
 
 use bytemuck::Pod;
 
-use super::{Crew, Dealer, Lane, Plan};
-use crate::job::POLL_INTERVAL;
-use crate::memory::{Charge, Pages};
+use super::Sink;
+use crate::runtime::{Charge, POLL_INTERVAL, Pages, PerThread, Plan, StepQueue, StepRunner};
 use crate::{Buffer, Job, Result};
 
 /// Finished pieces that a thread may hold while an earlier one is still being made. This cannot deadlock:
@@ -21,16 +20,17 @@ const BACKLOG: usize = 8;
 
 /// The place and element type of a column.
 #[derive(Clone, Copy)]
-pub(crate) struct Column<T>(usize, PhantomData<T>);
+pub struct Column<T>(usize, PhantomData<T>);
 
 impl<T> Column<T> {
+    /// The `index`-th column.
     pub const fn new(index: usize) -> Self {
         Self(index, PhantomData)
     }
 }
 
-/// `N` growing columns: the output of a few steps, or of all.
-pub(crate) struct Piece<const N: usize> {
+/// `N` growing columns: the output of a few steps.
+pub struct Piece<const N: usize> {
     columns: [Buffer<u8>; N],
     filled: [usize; N],
 }
@@ -50,6 +50,7 @@ impl<const N: usize> Piece<N> {
         Ok(bytemuck::cast_slice_mut(&mut self.columns[column.0][start..end]))
     }
 
+    /// Appends `values`.
     #[inline]
     pub fn extend<T: Pod>(&mut self, column: Column<T>, values: &[T]) -> Result<()> {
         self.append(column, values.len()).map(|room| room.copy_from_slice(values))
@@ -57,11 +58,12 @@ impl<const N: usize> Piece<N> {
 }
 
 /// The joined output of a run.
-pub(crate) struct Table<const N: usize> {
+pub struct Table<const N: usize> {
     columns: [Option<Buffer<u8>>; N],
 }
 
 impl<const N: usize> Table<N> {
+    /// Panics if the column was taken before.
     pub fn take<T: Pod>(&mut self, column: Column<T>) -> Buffer<T> {
         self.columns[column.0].take().expect("each column is taken once").cast()
     }
@@ -89,10 +91,10 @@ struct Joiner<'a, const N: usize> {
 }
 
 impl<const N: usize> Joiner<'_, N> {
-    fn register(&self, steps: Range<usize>, sizes: [usize; N], dealer: &Dealer) -> Result<()> {
+    fn register(&self, steps: Range<usize>, sizes: [usize; N], queue: &StepQueue) -> Result<()> {
         let ledger = &mut *self.ledger.lock().unwrap();
         ledger.early.insert(steps.start, (steps.end, sizes));
-        while !dealer.is_closed()
+        while !queue.is_closed()
             && let Some((end, sizes)) = ledger.early.remove(&ledger.placed_steps)
         {
             ledger.offsets.insert(ledger.placed_steps, ledger.placed_bytes);
@@ -103,7 +105,7 @@ impl<const N: usize> Joiner<'_, N> {
                 charge.set(*placed)?;
             }
             if ledger.placed_bytes.iter().sum::<usize>() > self.enough_bytes {
-                dealer.close();
+                queue.close();
             }
         }
         if ledger.sleepers > 0 {
@@ -113,11 +115,11 @@ impl<const N: usize> Joiner<'_, N> {
     }
 
     /// The offsets of the piece that starts at `first_step`, once it has them.
-    fn place_of(&self, first_step: usize, wait: bool, dealer: &Dealer) -> Result<Option<[usize; N]>> {
+    fn place_of(&self, first_step: usize, wait: bool, queue: &StepQueue) -> Result<Option<[usize; N]>> {
         loop {
             let mut ledger = self.ledger.lock().unwrap();
             let offsets = ledger.offsets.remove(&first_step);
-            if offsets.is_some() || !wait || dealer.is_closed() {
+            if offsets.is_some() || !wait || queue.is_closed() {
                 return Ok(offsets);
             }
             ledger.sleepers += 1;
@@ -174,9 +176,9 @@ struct Ordered<'a, F, const N: usize> {
 
 impl<F, const N: usize> Ordered<'_, F, N> {
     /// Copies what has its place, and waits until at most `keep` pieces are left.
-    fn unload(&mut self, keep: usize, dealer: &Dealer) -> Result<()> {
+    fn unload(&mut self, keep: usize, queue: &StepQueue) -> Result<()> {
         while let Some((steps, _)) = self.unplaced.front()
-            && let Some(offsets) = self.joiner.place_of(steps.start, self.unplaced.len() > keep, dealer)?
+            && let Some(offsets) = self.joiner.place_of(steps.start, self.unplaced.len() > keep, queue)?
             && let Some((steps, mut piece)) = self.unplaced.pop_front()
         {
             self.joiner.copy(&mut piece, offsets, steps.end)?;
@@ -186,66 +188,99 @@ impl<F, const N: usize> Ordered<'_, F, N> {
     }
 }
 
-impl<F: FnMut(usize, &mut Piece<N>) -> Result<usize>, const N: usize> Lane for Ordered<'_, F, N> {
+impl<F: FnMut(usize, &mut Piece<N>) -> Result<usize>, const N: usize> StepRunner for Ordered<'_, F, N> {
     #[inline]
     fn step(&mut self, index: usize) -> Result<usize> {
         (self.step)(index, &mut self.filling)
     }
 
-    fn piece_done(&mut self, steps: Range<usize>, dealer: &Dealer) -> Result<()> {
-        self.joiner.register(steps.clone(), self.filling.filled, dealer)?;
-        if let Some(offsets) = self.joiner.place_of(steps.start, false, dealer)? {
+    fn piece_done(&mut self, steps: Range<usize>, queue: &StepQueue) -> Result<()> {
+        self.joiner.register(steps.clone(), self.filling.filled, queue)?;
+        if let Some(offsets) = self.joiner.place_of(steps.start, false, queue)? {
             self.joiner.copy(&mut self.filling, offsets, steps.end)?;
         } else {
             let next = self.spare.pop().unwrap_or_else(|| Piece::new(self.joiner.plan.job));
             let at = self.unplaced.partition_point(|(other, _)| other.start < steps.start);
             self.unplaced.insert(at, (steps, std::mem::replace(&mut self.filling, next)));
         }
-        self.unload(BACKLOG - 1, dealer)
+        self.unload(BACKLOG - 1, queue)
     }
 
-    fn finish(&mut self, dealer: &Dealer) -> Result<()> {
-        self.unload(0, dealer)
+    fn finish(&mut self, queue: &StepQueue) -> Result<()> {
+        self.unload(0, queue)
     }
 }
 
-impl Plan<'_> {
-    /// Runs the steps and joins what they append, in step order. Stops somewhere past `enough_bytes` of
-    /// output; pass `usize::MAX` for all steps.
-    pub fn collect<W: Send, const N: usize>(
-        self,
-        crew: &Crew<W>,
-        enough_bytes: usize,
+/// A sink of `N` columns, to which each step appends as much as it likes. They are joined in step order.
+#[derive(Clone, Copy)]
+pub struct Ragged<const N: usize> {
+    /// The bytes that each column starts with.
+    leading_zeros: [usize; N],
+    enough_bytes: usize,
+}
+
+impl<const N: usize> Default for Ragged<N> {
+    fn default() -> Self {
+        Self { leading_zeros: [0; N], enough_bytes: usize::MAX }
+    }
+}
+
+impl<const N: usize> Ragged<N> {
+    /// Starts a column of lengths with a zero, so that its running sums are offsets.
+    #[must_use]
+    pub fn offsets<T>(mut self, column: Column<T>) -> Self {
+        self.leading_zeros[column.0] = size_of::<T>();
+        self
+    }
+
+    /// Ends the run somewhere past this much output.
+    #[must_use]
+    pub fn up_to(self, enough_bytes: usize) -> Self {
+        Self { enough_bytes, ..self }
+    }
+}
+
+impl<const N: usize> Sink for Ragged<N> {
+    type Local = Piece<N>;
+    type Output = Table<N>;
+
+    fn collect<W: Send>(
+        &self,
+        plan: Plan,
+        workers: &PerThread<W>,
         step: impl Fn(&mut W, usize, &mut Piece<N>) -> Result<usize> + Sync,
     ) -> Result<Table<N>> {
         let ledger = Mutex::new(Ledger {
             placed_steps: 0,
-            placed_bytes: [0; N],
-            charges: std::array::from_fn(|_| Charge::new(self.job.budget())),
+            placed_bytes: self.leading_zeros,
+            charges: std::array::from_fn(|_| Charge::new(plan.job.budget())),
             early: BTreeMap::new(),
             offsets: BTreeMap::new(),
             sleepers: 0,
         });
         let pages = RwLock::new([const { Pages::new() }; N]);
-        let joiner = Joiner { plan: self, enough_bytes, ledger, moved_on: Condvar::new(), pages };
-        self.run(&|shift| {
-            crew.lend(|state| {
-                shift.work(&mut Ordered {
+        let joiner =
+            Joiner { plan, enough_bytes: self.enough_bytes, ledger, moved_on: Condvar::new(), pages };
+        plan.run(&|turn| {
+            workers.lend(|state| {
+                turn.work(&mut Ordered {
                     joiner: &joiner,
                     step: |index, piece: &mut Piece<N>| step(state, index, piece),
-                    filling: Piece::new(self.job),
+                    filling: Piece::new(plan.job),
                     unplaced: VecDeque::new(),
                     spare: Vec::new(),
                 })
             })
         })?;
         let ledger = joiner.ledger.into_inner().unwrap();
-        let mut parts = joiner.pages.into_inner().unwrap().into_iter().zip(ledger.charges);
-        let columns = ledger.placed_bytes.map(|bytes| {
-            let (mut pages, charge) = parts.next()?;
+        let (parts, mut columns) =
+            (joiner.pages.into_inner().unwrap().into_iter().zip(ledger.charges), [const { None }; N]);
+        for (((mut pages, charge), bytes), column) in parts.zip(ledger.placed_bytes).zip(&mut columns) {
+            // Without steps, nothing has made room for the leading zeros.
+            pages.grow(bytes)?;
             pages.shrink(bytes);
-            Some(Buffer::from_parts(pages, bytes, charge))
-        });
+            *column = Some(Buffer::from_parts(pages, bytes, charge));
+        }
         Ok(Table { columns })
     }
 }

@@ -3,17 +3,17 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::source::{RootBall, Source};
-use super::{Input, STAGE};
-use crate::schedule::{Column, Crew, Piece, Plan};
-use crate::{Buffer, Error, Graph, Job, Mode, Result};
+use super::folding::Input;
+use crate::{
+    Ball, Buffer, Column, Error, Graph, Job, Mode, Piece, Ragged, Result, Roots, Searcher, Spec, Visitor,
+};
 
 const MEMBER: Column<u32> = Column::new(0);
 const BLOCK: Column<Block> = Column::new(1);
 const ROOTS: Column<u32> = Column::new(2);
 
 /// A block of three or more vertices in one search.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Block {
     /// Of its vertices, in any order.
@@ -21,11 +21,6 @@ pub(super) struct Block {
     pub len: u32,
     pub head: u32,
 }
-
-// SAFETY: three `u32` in `repr(C)`: no padding, and any bits are valid.
-unsafe impl bytemuck::Zeroable for Block {}
-// SAFETY: as above.
-unsafe impl bytemuck::Pod for Block {}
 
 /// The values of [`Block::head`].
 pub(super) mod head {
@@ -77,30 +72,55 @@ pub(super) struct Listeners {
 }
 
 impl Listeners {
-    pub fn find(Input { fold, graph, search, job, .. }: Input, packing: Packing) -> Result<Self> {
-        let mut bridges = Buffer::<u32>::zeroed(graph.csr().1.len() * packing.terms, job)?;
-        // SAFETY: `AtomicU32` has the size of `u32`, buffers are aligned for it, and the borrow is exclusive.
-        let shared = unsafe { &*(std::ptr::from_mut::<[u32]>(&mut bridges) as *const [AtomicU32]) };
-        let crew = Crew::new(|| {
-            let nearby = fold.nearby.then(|| Source::new(graph, 1, Mode::Dfs, None, job)).transpose()?;
-            let main = Source::new(graph, fold.delta, Mode::Dfs, search, job)?;
-            Ok((nearby, main, Recorder::new(graph, packing, shared, job)))
-        });
-        let plan = Plan::new(job, STAGE, graph.num_nodes());
-        let mut table = plan.collect(&crew, usize::MAX, |(nearby, main, recorder), root, piece| {
-            let ball = main.ball(root)?;
-            let work = match nearby {
-                None => 0,
-                Some(nearby) if ball.target.contains(&0) => {
-                    recorder.record(&nearby.ball(root)?, 0..1, piece)?
-                }
-                // A root in no block is in no triangle, so its δ = 1 ball needs no search.
-                Some(_) => recorder.record_star(root, piece)?,
-            };
-            Ok(work + recorder.record(&ball, fold.nearby.into()..packing.terms, piece)?)
+    pub fn find(input: Input, packing: Packing) -> Result<Self> {
+        let mut bridges = Buffer::<u32>::zeroed(input.graph.csr().1.len() * packing.terms, input.job)?;
+        let shared = bridges.as_atomic();
+        let (traversal, lister) = (input.traversal()?, Lister { input, packing, bridges: shared });
+        // A pair behind a bridge takes no room of its own, so only the time tells against those.
+        let bytes = |ball: &Ball| 2 * ball.vertices().len();
+        let mut table = traversal.within_memory(Roots::From(0), &bytes, || {
+            traversal.run(&lister, Roots::From(0), &Ragged::default())
         })?;
-        drop(crew);
+        drop(traversal);
         Ok(Self { blocks: table.take(BLOCK), members: table.take(MEMBER), roots: table.take(ROOTS), bridges })
+    }
+}
+
+struct Lister<'a> {
+    input: Input<'a>,
+    packing: Packing,
+    bridges: &'a [AtomicU32],
+}
+
+impl<'a> Visitor for Lister<'a> {
+    const STAGE: &'static str = "folding";
+    type Scratch = (Option<Searcher<'a>>, Recorder<'a>);
+    type Sink = Ragged<3>;
+
+    fn scratch(&self) -> Result<Self::Scratch> {
+        let Input { fold, graph, job, .. } = self.input;
+        let nearby = fold.nearby.then(|| Searcher::new(graph, Spec::new(1, Mode::Dfs), job)).transpose()?;
+        Ok((nearby, Recorder::new(graph, self.packing, self.bridges, job)))
+    }
+
+    #[inline]
+    fn visit(
+        &self,
+        root: usize,
+        ball: &Ball,
+        (nearby, recorder): &mut Self::Scratch,
+        piece: &mut Piece<3>,
+    ) -> Result<usize> {
+        let work = match nearby {
+            None => 0,
+            Some(nearby) if ball.heads().contains(&0) => {
+                let near = nearby.search(root as u32)?;
+                near.work() + recorder.record(&near, 0..1, piece)?
+            }
+            // A root in no block is in no triangle, so its δ = 1 ball needs no search.
+            Some(_) => recorder.record_star(root, piece)?,
+        };
+        Ok(work + recorder.record(ball, self.input.fold.nearby.into()..self.packing.terms, piece)?)
     }
 }
 
@@ -123,31 +143,31 @@ impl<'a> Recorder<'a> {
 
     /// Records a ball whose levels, from 1 on, go under `terms`. Returns the work done.
     #[inline]
-    fn record(&mut self, ball: &RootBall, terms: Range<usize>, piece: &mut Piece<3>) -> Result<usize> {
+    fn record(&mut self, ball: &Ball, terms: Range<usize>, piece: &mut Piece<3>) -> Result<usize> {
         // Distance is symmetric: the roots that reach this vertex are the vertices that it reaches.
         for (level, roots) in piece.append(ROOTS, terms.len())?.iter_mut().enumerate() {
             *roots = ball.level(level + 1).len() as u32;
         }
         let [on_bridge, on_block] = &mut self.sorted;
-        on_bridge.make_room(ball.vertex.len())?;
-        on_block.make_room(ball.vertex.len())?;
+        on_bridge.make_room(ball.vertices().len())?;
+        on_block.make_room(ball.vertices().len())?;
         let (on_bridge, on_block, mut in_blocks) = (&mut **on_bridge, &mut **on_block, 0);
         for (distance, term) in (1..=ball.depth()).zip(terms.clone()) {
             let mut count = 0;
             for position in ball.level(distance) {
                 // Which of the two it is, is too irregular to branch on.
                 (on_bridge[count], on_block[in_blocks]) = (position as u32, position as u32);
-                count += usize::from(ball.link[position] >= 0);
-                in_blocks += usize::from(ball.link[position] < 0);
+                count += usize::from(ball.links()[position] >= 0);
+                in_blocks += usize::from(ball.links()[position] < 0);
             }
             count_bridges(self.graph, ball, &on_bridge[..count], |arc| {
                 &self.bridges[arc * self.packing.terms + term]
             })?;
         }
-        if !ball.target.is_empty() {
+        if !ball.heads().is_empty() {
             self.write_blocks(ball, in_blocks, terms.start, piece)?;
         }
-        Ok(ball.work + 2 * ball.vertex.len())
+        Ok(2 * ball.vertices().len())
     }
 
     #[inline]
@@ -160,16 +180,16 @@ impl<'a> Recorder<'a> {
 
     fn write_blocks(
         &mut self,
-        ball: &RootBall,
+        ball: &Ball,
         count: usize,
         first_term: usize,
         piece: &mut Piece<3>,
     ) -> Result<()> {
-        let (heads, packing, positions) = (ball.target, self.packing, &self.sorted[1][..count]);
+        let (heads, packing, positions) = (ball.heads(), self.packing, &self.sorted[1][..count]);
         self.cursors.make_room(heads.len())?;
-        self.heads_a_block.make_room(ball.vertex.len())?;
+        self.heads_a_block.make_room(ball.vertices().len())?;
         let cursors = &mut self.cursors[..heads.len()];
-        let block_of = |position: u32| !ball.link[position as usize] as usize;
+        let block_of = |position: u32| !ball.links()[position as usize] as usize;
         cursors.fill(1);
         // Members of one block mostly come in a run, which is counted and then written in one go.
         let runs = positions.chunk_by(|&a, &b| block_of(a) == block_of(b));
@@ -180,7 +200,7 @@ impl<'a> Recorder<'a> {
         for (cursor, &head) in cursors.iter_mut().zip(heads) {
             let distance = (1..=ball.depth()).rfind(|&distance| ball.level(distance).start <= head as usize);
             let term = distance.map_or(0, |distance| first_term + distance - 1);
-            members[start as usize] = packing.pack(ball.vertex[head as usize], term);
+            members[start as usize] = packing.pack(ball.vertices()[head as usize], term);
             start += std::mem::replace(cursor, start + 1);
         }
         let (mut term, mut level_end) = (first_term, ball.level(1).end);
@@ -191,12 +211,12 @@ impl<'a> Recorder<'a> {
                     term += 1;
                     level_end = ball.level(term - first_term + 1).end;
                 }
-                *member = packing.pack(ball.vertex[position as usize], term);
+                *member = packing.pack(ball.vertices()[position as usize], term);
             }
             *cursor += run.len() as u32;
         }
 
-        let hashes = &mut self.sorted[0][..heads.len().min(ball.vertex.len())];
+        let hashes = &mut self.sorted[0][..heads.len().min(ball.vertices().len())];
         let ends =
             cursors.iter().scan(0, |start, &end| Some(std::mem::replace(start, end as usize)..end as usize));
         for (hash, range) in hashes.iter_mut().zip(ends.clone()) {
@@ -208,7 +228,7 @@ impl<'a> Recorder<'a> {
             let in_another = std::mem::replace(&mut self.heads_a_block[position as usize], 1) == 1;
             let head = match position {
                 0 => head::ROOT,
-                _ if in_another || ball.link[position as usize] < 0 => head::FURTHER_BLOCK,
+                _ if in_another || ball.links()[position as usize] < 0 => head::FURTHER_BLOCK,
                 _ => head::FIRST_BLOCK,
             };
             piece.extend(BLOCK, &[Block { hash, len: range.len() as u32, head }])?;
@@ -221,22 +241,19 @@ impl<'a> Recorder<'a> {
 #[inline]
 fn count_bridges<'a>(
     graph: &Graph,
-    ball: &RootBall,
+    ball: &Ball,
     positions: &[u32],
     counter: impl Fn(usize) -> &'a AtomicU32,
 ) -> Result<()> {
-    let (neighbours, mut next_arc) = (graph.padded_rows(), 0);
+    let (vertices, mut arc) = (ball.vertices(), 0);
     for &position in positions {
-        let (listener, row) =
-            (ball.vertex[position as usize], graph.row(ball.vertex[ball.link[position as usize] as usize]));
+        let (parent, child) =
+            (vertices[ball.links()[position as usize] as usize], vertices[position as usize]);
         // Siblings come in the order of their parent's row, so the next arc is the likely one.
-        if !(row.contains(&next_arc) && neighbours[next_arc] == listener) {
-            let found = neighbours[row.clone()].binary_search(&listener);
-            next_arc =
-                row.start + found.map_err(|_| Error::Inconsistent("a bridge is no edge of the graph"))?;
-        }
-        counter(next_arc).fetch_add(1, Relaxed);
-        next_arc += 1;
+        arc = graph
+            .find_arc(parent, child, arc + 1)
+            .ok_or(Error::Inconsistent("a bridge is no edge of the graph"))?;
+        counter(arc).fetch_add(1, Relaxed);
     }
     Ok(())
 }

@@ -3,18 +3,13 @@
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::prelude::*;
-use fearless_simd::u32x8;
+use fearless_simd::Simd;
 
-use super::Found;
-use super::blocks::{Merger, NO_POSITION};
-use crate::simd::{LANES, count, look_up, pack};
+use super::merger::{Merger, NO_POSITION};
+use super::visited::{SIFT, Visited};
 use crate::{Buffer, Job, Result};
 
-/// Arcs that are sifted at a time. Fewer would waste loops, and more would be sifted by stale classes.
-const SIFT: usize = 64;
-
-pub(super) struct Classes {
+pub(super) struct UnionFind {
     len: usize,
     /// A lower position of the same class, or itself for the leader.
     lower: Buffer<u32>,
@@ -24,16 +19,16 @@ pub(super) struct Classes {
     giant: u32,
 }
 
-impl Merger for Classes {
+impl Merger for UnionFind {
     #[inline(always)]
-    fn absorb(&mut self, simd: impl Simd, found: &mut Found) -> Result<()> {
-        self.lower.make_room(found.len)?;
-        self.weight.make_room(found.len)?;
+    fn absorb(&mut self, simd: impl Simd, visited: &mut Visited) -> Result<()> {
+        self.lower.make_room(visited.len())?;
+        self.weight.make_room(visited.len())?;
         simd.vectorize(
             #[inline(always)]
-            || self.unite(simd, found),
+            || self.unite(simd, visited),
         );
-        (self.len, found.arc_count) = (found.len, 0);
+        self.len = visited.len();
         Ok(())
     }
 
@@ -63,7 +58,7 @@ impl Merger for Classes {
     }
 }
 
-impl Classes {
+impl UnionFind {
     pub fn new(job: &Job) -> Self {
         Self { len: 0, lower: Buffer::empty(job), weight: Buffer::empty(job), giant: NO_POSITION }
     }
@@ -73,36 +68,21 @@ impl Classes {
     }
 
     #[inline(always)]
-    fn unite(&mut self, simd: impl Simd, found: &mut Found) {
-        // The arcs are filled up to whole lanes with loops at the root, which the sifting drops.
-        let (len, arcs) = (found.len, found.arc_count);
-        let [from, to] = [&mut found.arc_from, &mut found.arc_to].map(|ends| {
-            ends[arcs..][..LANES].fill(0);
-            ends[..arcs + LANES - 1].as_chunks().0
-        });
-        let (parent, lower, weight) = (&found.parent[..len], &mut self.lower[..len], &mut self.weight[..len]);
+    fn unite(&mut self, simd: impl Simd, visited: &mut Visited) {
+        let (groups, parent) = visited.take_arcs();
+        let (lower, weight) = (&mut self.lower[..parent.len()], &mut self.weight[..parent.len()]);
         let first = self.len as u32;
         lower[self.len..].iter_mut().enumerate().for_each(|(index, lower)| *lower = first + index as u32);
         weight[self.len..].fill(0);
 
         let head_of = |leader: u32| parent.get(leader as usize).copied().unwrap_or(NO_POSITION);
         let (mut giant, mut head) = (self.giant, head_of(self.giant));
-        let (mut open_from, mut open_to) = ([0; SIFT], [0; SIFT]);
-        for (from, to) in from.chunks(SIFT / LANES).zip(to.chunks(SIFT / LANES)) {
-            let mut open = 0;
-            for (from, to) in from.iter().zip(to) {
-                // SAFETY: arcs join positions of this ball, each of which has an entry in `lower`. `open` is
-                // at most the arcs before these, and with these there are at most `SIFT`.
-                unsafe {
-                    let apart = look_up(simd, lower, from).simd_ne(look_up(simd, lower, to));
-                    pack(u32x8::load_array_ref(simd, from), apart, &mut open_from, open);
-                    pack(u32x8::load_array_ref(simd, to), apart, &mut open_to, open);
-                    open += count(apart);
-                }
-            }
+        let mut ends = [[0; SIFT]; 2];
+        for group in groups {
+            let open = group.sift(simd, lower, &mut ends);
             // An arc whose ends hold on to the giant at two different vertices joins it without a walk.
             let mut hard = 0;
-            for (&a, &b) in open_from[..open].iter().zip(&open_to) {
+            for (&a, &b) in ends[0][..open].iter().zip(&ends[1]) {
                 let anchor = |end: u32| {
                     let (above, class) = (parent[end as usize], lower[end as usize]);
                     let on_giant = (lower[above as usize] == giant) | (above == head);

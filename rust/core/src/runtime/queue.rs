@@ -4,17 +4,17 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-pub(crate) struct Dealer {
+pub(crate) struct StepQueue {
     /// Disjoint, highest first.
     waiting: Mutex<Vec<Range<usize>>>,
     closed: AtomicBool,
 }
 
-impl Dealer {
+impl StepQueue {
     pub(super) fn new(steps: usize) -> Self {
-        let dealer = Self { waiting: Mutex::default(), closed: AtomicBool::new(false) };
-        dealer.give_back(0..steps);
-        dealer
+        let queue = Self { waiting: Mutex::default(), closed: AtomicBool::new(false) };
+        queue.give_back(0..steps);
+        queue
     }
 
     pub(super) fn take(&self, count: usize) -> Option<Range<usize>> {
@@ -35,11 +35,11 @@ impl Dealer {
     }
 
     /// Ends the run early: no more steps are handed out.
-    pub(super) fn close(&self) {
+    pub fn close(&self) {
         self.closed.store(true, Relaxed);
     }
 
-    pub(super) fn is_closed(&self) -> bool {
+    pub fn is_closed(&self) -> bool {
         self.closed.load(Relaxed)
     }
 }

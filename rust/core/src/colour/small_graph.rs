@@ -2,9 +2,8 @@
 //! long loops, where searching again would run a dozen short ones for each root.
 
 use super::hash::{Hash, Kind};
-use crate::ball::Ball;
 use crate::simd::with_simd;
-use crate::{Buffer, Graph, Job, Result};
+use crate::{Buffer, Graph, Job, Method, Result, Searcher, Spec};
 
 /// Molecules fit, and even full rounds to stability take no time.
 const MOST_NODES: usize = 160;
@@ -18,7 +17,7 @@ struct Level {
     arc_count: usize,
 }
 
-pub(super) struct KeptPaths {
+pub(super) struct AllPaths {
     /// From distance 1 on. At distance 0, a pair's index is its vertex.
     levels: Vec<Level>,
     /// For each level, the label of each arc; or nothing at all.
@@ -26,15 +25,15 @@ pub(super) struct KeptPaths {
     pairs: [Buffer<Hash>; 2],
 }
 
-impl KeptPaths {
+impl AllPaths {
     pub fn suits(graph: &Graph) -> bool {
         graph.num_nodes() <= MOST_NODES && graph.num_edges() <= 8 * MOST_NODES
     }
 
-    pub fn new(graph: &Graph, delta: u8, edge_labels: Option<&[Hash]>, job: &Job) -> Result<Self> {
-        let (mut ball, mut levels) = (Ball::new(graph, job)?, Vec::new());
+    pub fn new(graph: &Graph, spec: Spec<Method>, edge_labels: Option<&[Hash]>, job: &Job) -> Result<Self> {
+        let (mut searcher, mut levels) = (Searcher::new(graph, spec, job)?, Vec::new());
         for root in 0..graph.num_nodes() as u32 {
-            ball.grow_paths(root, delta)?;
+            let ball = searcher.search(root)?;
             let mut arcs = ball.arcs().0.iter().zip(ball.arcs().1).peekable();
             // What turns a position in the level before into an index there.
             let mut speaker_shift = root;
@@ -64,10 +63,8 @@ impl KeptPaths {
                     let from = index
                         .checked_sub(1)
                         .map_or(speaker, |before| levels[before].vertices[speaker as usize]);
-                    let place = graph
-                        .neighbours(from)
-                        .partition_point(|&other| other < level.vertices[listener as usize]);
-                    edge_labels[graph.row(from).start + place]
+                    let arc = graph.find_arc(from, level.vertices[listener as usize], 0);
+                    edge_labels[arc.expect("a ball's arcs are the graph's")]
                 };
                 labels.push(Buffer::collect(level.arcs[..level.arc_count].iter().map(label), job)?);
             }

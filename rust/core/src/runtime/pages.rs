@@ -3,7 +3,6 @@
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::{Error, Result};
 
@@ -90,7 +89,6 @@ unsafe fn allocate_zeros(layout: Layout) -> *mut u8 {
     // SAFETY: passed on from the caller; the zeros go into the new allocation only.
     unsafe {
         if layout.size() > 1024 {
-            keep_freed_heap();
             return alloc::alloc_zeroed(layout);
         }
         // glibc's calloc passes over its per-thread cache, which a batch of tiny graphs lives on.
@@ -99,19 +97,6 @@ unsafe fn allocate_zeros(layout: Layout) -> *mut u8 {
             start.write_bytes(0, layout.size());
         }
         start
-    }
-}
-
-/// glibc returns freed heap to the system until it has seen a large block freed, and from then on keeps up
-/// to twice that (see mallopt(3)). Our large blocks bypass it, so this shows it one. Otherwise faulting the
-/// heap in again takes half the time of each small job.
-fn keep_freed_heap() {
-    static SHOWN: AtomicBool = AtomicBool::new(false);
-    if cfg!(all(target_os = "linux", target_env = "gnu")) && !SHOWN.load(Relaxed) {
-        SHOWN.store(true, Relaxed);
-        let mut block = Vec::<u8>::new();
-        let _ = block.try_reserve_exact(4 << 20);
-        std::hint::black_box(block);
     }
 }
 

@@ -4,13 +4,13 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::Simd;
 
-use super::Found;
-use super::blocks::{Merger, NO_POSITION};
+use super::merger::{Merger, NO_POSITION};
+use super::visited::Visited;
 use crate::{Buffer, Job, Result};
 
 pub(super) const SMALL_BALL: usize = u64::BITS as usize;
 
-pub(super) struct SmallClasses {
+pub(super) struct BitSets {
     /// The edges from each position to the root. They are made when the first cycle turns up.
     paths: [u64; SMALL_BALL],
     /// The classes of more than one edge. Each has two at least, so there are under half as many as positions.
@@ -19,7 +19,7 @@ pub(super) struct SmallClasses {
     cycles: Buffer<u64>,
 }
 
-impl SmallClasses {
+impl BitSets {
     pub fn new(job: &Job) -> Self {
         Self {
             paths: [0; SMALL_BALL],
@@ -34,19 +34,19 @@ impl SmallClasses {
     }
 }
 
-impl Merger for SmallClasses {
+impl Merger for BitSets {
     #[inline(always)]
-    fn absorb(&mut self, _: impl Simd, found: &mut Found) -> Result<()> {
-        if found.arc_count == 0 {
+    fn absorb(&mut self, _: impl Simd, visited: &mut Visited) -> Result<()> {
+        if visited.arcs().0.is_empty() {
             return Ok(());
         }
         let path = |paths: &[u64; SMALL_BALL], position: u32| paths[position as usize % SMALL_BALL];
         if self.block_count == 0 {
-            for (position, &parent) in (1..SMALL_BALL).zip(&found.parent[1..found.len]) {
+            for (position, &parent) in (1..SMALL_BALL).zip(&visited.parents()[1..]) {
                 self.paths[position] = path(&self.paths, parent) | 1 << position;
             }
         }
-        let ((from, to), known) = (found.arcs(), std::mem::take(&mut self.block_count));
+        let ((from, to), known) = (visited.arcs(), std::mem::take(&mut self.block_count));
         self.cycles.make_room(known + from.len())?;
         let (cycles, mut count) = (&mut *self.cycles, 0);
         let cycle = |(&a, &b)| path(&self.paths, a) ^ path(&self.paths, b);
@@ -66,7 +66,7 @@ impl Merger for SmallClasses {
                 block = if count == 0 { 0 } else { cycles[0] };
             }
         }
-        found.arc_count = 0;
+        visited.clear_arcs();
         Ok(())
     }
 

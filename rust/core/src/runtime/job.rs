@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::memory::Budget;
-use crate::schedule::is_helper_thread;
+use super::budget::Budget;
+use super::pool::is_helper_thread;
 use crate::{Error, Result};
 
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);

@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use super::{RootView, SearchView};
-use crate::schedule::{map_parts, part_count, split_by_lengths};
-use crate::{Buffer, Error, Job, Mode, Result};
+use crate::ball::StoredBall;
+use crate::runtime::{map_parts, part_count, split_by_lengths};
+use crate::{Buffer, Error, Job, Mode, Result, SearchView};
 
 const STAGE: &str = "writing out η";
 /// Entries written between looks at whether the job was stopped.
@@ -76,7 +76,7 @@ impl SearchView<'_> {
         roots: Range<usize>,
         mut per_pair: &mut [u64],
         job: &Job,
-        mut visit: impl FnMut(RootView, u64, &mut [u64]) -> Result<()>,
+        mut visit: impl FnMut(StoredBall, u64, &mut [u64]) -> Result<()>,
     ) -> Result<()> {
         for index in roots {
             let (root, first_pair) = (self.root(index)?, self.root_ptr[index]);
@@ -103,7 +103,7 @@ impl Members {
         Self { ends: Buffer::empty(job), pairs: Buffer::empty(job) }
     }
 
-    fn sizes(&mut self, root: RootView) -> Result<&mut [usize]> {
+    fn sizes(&mut self, root: StoredBall) -> Result<&mut [usize]> {
         self.ends.make_room(root.target.len())?;
         let sizes = &mut self.ends[..root.target.len()];
         sizes.fill(0);
@@ -111,7 +111,7 @@ impl Members {
         Ok(sizes)
     }
 
-    fn count_rows(&mut self, root: RootView, rows: &mut [u64]) -> Result<()> {
+    fn count_rows(&mut self, root: StoredBall, rows: &mut [u64]) -> Result<()> {
         let sizes = self.sizes(root)?;
         root.target.iter().zip(&*sizes).for_each(|(&head, &size)| rows[head as usize] += size as u64);
         for (row, &link) in rows.iter_mut().zip(root.link) {
@@ -123,7 +123,7 @@ impl Members {
 
     fn fill_rows(
         &mut self,
-        root: RootView,
+        root: StoredBall,
         first_pair: u64,
         cursors: &mut [u64],
         index: &mut [u64],

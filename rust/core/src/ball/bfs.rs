@@ -1,0 +1,63 @@
+//! Grows a ball level by level.
+
+use fearless_simd::Simd;
+
+use super::spec::{Needs, Spec};
+use super::visited::{Visited, keep};
+use crate::Result;
+use crate::graph::ROW_PADDING;
+
+pub(super) struct Bfs<'a> {
+    pub spec: Spec<Needs>,
+    pub visited: Visited<'a>,
+    /// Where each distance starts, and then the ball's size. No level is empty.
+    pub level_starts: Vec<usize>,
+}
+
+impl Bfs<'_> {
+    /// Searches from all of `roots`, which must be distinct. Returns the first position whose row was not scanned.
+    #[inline(always)]
+    pub fn grow<const KEEP: u8>(
+        &mut self,
+        simd: impl Simd,
+        roots: &[u32],
+        mut after_batch: impl FnMut(&mut Visited) -> Result<()>,
+    ) -> Result<usize> {
+        let (graph, visited, delta) = (self.visited.graph(), &mut self.visited, self.spec.delta);
+        visited.restart(roots)?;
+        self.level_starts.clear();
+        self.level_starts.extend([0, visited.len()]);
+        let mut level = 0..visited.len();
+        let sparse = graph.padded_rows().len() < 3 * graph.num_nodes();
+        for _ in 0..delta {
+            // Once the ball is the whole graph, its last level has nothing to discover.
+            if visited.len() == graph.num_nodes() {
+                break;
+            }
+            if visited.len() == 1 {
+                visited.add_first_level::<KEEP>()?;
+                if delta > 1 || KEEP == keep::CYCLES {
+                    visited.prefetch_for_next_roots();
+                }
+            } else {
+                let (mut positions, mut more) = (level.start as u32..level.end as u32, true);
+                while more {
+                    let (next, clip) = (|| positions.next(), |_, row| row);
+                    more = if sparse {
+                        visited.gather::<4>(next, clip)
+                    } else {
+                        visited.gather::<ROW_PADDING>(next, clip)
+                    };
+                    visited.visit::<KEEP>(simd, level.end as u32)?;
+                    after_batch(visited)?;
+                }
+            }
+            level = level.end..visited.len();
+            if level.is_empty() {
+                break;
+            }
+            self.level_starts.push(level.end);
+        }
+        Ok(level.start)
+    }
+}

@@ -1,0 +1,148 @@
+//! A graph with a way to colour it, and the rounds that do so.
+
+use super::hash::{Hash, Kind};
+use super::labels::{self, EdgeLabels};
+use super::method::Method;
+use super::partition::Partition;
+use super::round::Signatures;
+use crate::runtime::{map_slices, part_count};
+use crate::{Buffer, Error, Graph, Job, Result, Spec};
+
+/// A graph, its labels and a way to colour it. Memory is O(n + m), plus 20 bytes a vertex for each thread.
+///
+/// ```
+/// use sgn_fast::{Colouring, Graph, Job, Method};
+///
+/// let job = Job::new();
+/// let hexagon = Graph::from_edges([(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 0)], None, &job)?;
+/// let triangles = Graph::from_edges([(0, 1), (1, 2), (2, 0), (3, 4), (4, 5), (5, 3)], None, &job)?;
+/// let hash = |graph, delta| Colouring::new(graph, delta, Method::Bfs).graph_hash(None, &job);
+/// assert_eq!(hash(&hexagon, 1)?, hash(&triangles, 1)?);
+/// assert_ne!(hash(&hexagon, 2)?, hash(&triangles, 2)?);
+/// # Ok::<(), sgn_fast::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Colouring<'a> {
+    pub(super) graph: &'a Graph,
+    pub(super) spec: Spec<Method>,
+    pub(super) labels: Option<&'a [Hash]>,
+    pub(super) arc_labels: Option<&'a [Hash]>,
+}
+
+impl<'a> Colouring<'a> {
+    /// A colouring in which every label is 0.
+    pub fn new(graph: &'a Graph, delta: u8, method: Method) -> Self {
+        Self { graph, spec: Spec::new(delta, method), labels: None, arc_labels: None }
+    }
+
+    /// Starts the vertices from these labels, which [`hash_labels`] makes.
+    #[must_use]
+    pub fn vertex_labels(self, labels: &'a [Hash]) -> Self {
+        Self { labels: Some(labels), ..self }
+    }
+
+    /// Labels the edges. [`Method::Dfs`] refuses that, since its η is not made of edges.
+    #[must_use]
+    pub fn edge_labels(self, labels: &'a EdgeLabels) -> Self {
+        Self { arc_labels: Some(&labels.by_arc), ..self }
+    }
+
+    /// Each vertex's class, from 0 up, after `rounds` rounds or, with `None`, once no class splits. The
+    /// numbers do not depend on vertex ids, but are not comparable between graphs.
+    pub fn colours(&self, rounds: Option<usize>, job: &Job) -> Result<Buffer<u64>> {
+        self.check()?;
+        let limit = rounds.unwrap_or(usize::MAX);
+        self.refine(|partition, done| done == limit || partition.is_discrete(), job)?.0.into_numbers()
+    }
+
+    /// A value for each vertex that is comparable between graphs: two are equal if and only if `rounds`
+    /// rounds on the disjoint union give their vertices one colour, barring collisions of 64 bits.
+    pub fn vertex_hashes(&self, rounds: usize, job: &Job) -> Result<Buffer<u64>> {
+        let (colours, settings) = (self.colours_after(rounds, job)?, self.settings(Some(rounds)));
+        Buffer::collect(colours.iter().map(|&colour| (colour + settings).mix(Kind::Output).0[0]), job)
+    }
+
+    /// A value that two graphs share if and only if the colouring does not separate them within `rounds`
+    /// rounds or, with `None`, at all, barring collisions. Equal hashes do not prove isomorphism.
+    pub fn graph_hash(&self, rounds: Option<usize>, job: &Job) -> Result<Hash> {
+        let sum: Hash = if let Some(rounds) = rounds {
+            self.colours_after(rounds, job)?.iter().copied().sum()
+        } else {
+            self.check()?;
+            let (partition, signatures) = self.refine(|_, _| false, job)?;
+            let described = partition.colours.iter().zip(&*signatures).zip(self.each_label());
+            described
+                .map(|((colour, &signature), label)| (colour.refined(signature) + label).mix(Kind::Vertex))
+                .sum()
+        };
+        Ok((sum + self.settings(rounds)).mix(Kind::Output))
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        let counts = [
+            ("vertex labels", self.labels, self.graph.num_nodes()),
+            ("edge labels", self.arc_labels, self.graph.csr().1.len()),
+        ];
+        for (what, labels, needed) in counts {
+            if let Some(given) = labels.map(<[Hash]>::len).filter(|&given| given != needed) {
+                return Err(Error::WrongCount { what, given, needed });
+            }
+        }
+        match (self.spec.delta, self.spec.mode, self.arc_labels) {
+            (0, ..) => Err(Error::ZeroDelta),
+            (_, Method::Dfs, Some(_)) => Err(Error::EdgeLabelsInDfs),
+            _ => Ok(()),
+        }
+    }
+
+    fn each_label(&self) -> impl ExactSizeIterator<Item = Hash> {
+        let (labels, none) = (self.labels, labels::no_label());
+        (0..self.graph.num_nodes()).map(move |vertex| labels.map_or(none, |labels| labels[vertex]))
+    }
+
+    fn settings(&self, rounds: Option<usize>) -> Hash {
+        let rounds = rounds.map_or(u64::MAX, |rounds| rounds as u64);
+        Hash([u64::from(self.spec.delta) << 8 | self.spec.mode as u64, rounds]).mix(Kind::Settings)
+    }
+
+    /// Colours that spell out each vertex's whole history, and so mean the same in every graph.
+    fn colours_after(&self, rounds: usize, job: &Job) -> Result<Buffer<Hash>> {
+        self.check()?;
+        let mut colours = Buffer::collect(self.each_label(), job)?;
+        let mut signatures = Signatures::new(self.graph, self.spec, self.arc_labels, job)?;
+        let parts = part_count(job, 2 * colours.len());
+        for _ in 0..rounds {
+            signatures.compute(&colours)?;
+            map_slices(job, "colouring", &mut colours, parts, |first, colours| {
+                let pairs = colours.iter_mut().zip(&signatures.values[first..]);
+                pairs.for_each(|(colour, &signature)| *colour = colour.refined(signature));
+                job.poll()
+            })?;
+        }
+        Ok(colours)
+    }
+
+    /// Runs rounds until one splits no class or `enough(partition, rounds done)`. Returns the last signatures.
+    fn refine<'j>(
+        &self,
+        enough: impl Fn(&Partition, usize) -> bool,
+        job: &'j Job,
+    ) -> Result<(Partition<'j>, Buffer<Hash>)> {
+        let mut partition = Partition::new(self.graph.num_nodes(), job)?;
+        if let Some(labels) = self.labels {
+            partition.split_all(labels)?;
+        }
+        let mut signatures = Signatures::new(self.graph, self.spec, self.arc_labels, job)?;
+        for done in 0.. {
+            if enough(&partition, done) || (done > 0 && partition.changed().is_empty()) {
+                break;
+            }
+            if signatures.update(partition.changed(), &partition.colours)? {
+                partition.split_some(signatures.touched(), &signatures.values)?;
+            } else {
+                partition.split_all(&signatures.values)?;
+            }
+        }
+        Ok((partition, signatures.values))
+    }
+}
