@@ -9,6 +9,7 @@ from ._checks import Spec
 __all__ = [
     "MAX_NODES",
     "MIN_BYTES_PER_ROOT",
+    "RESULT_BYTES",
     "VERSION",
     "EdgeLabels",
     "Graph",
@@ -21,6 +22,7 @@ __all__ = [
     "estimate",
     "eta",
     "eta_csr",
+    "fitting_cap",
     "fold",
     "from_records",
     "graph_hash",
@@ -38,6 +40,7 @@ _Longs: TypeAlias = NDArray[np.int64]
 VERSION: str
 MAX_NODES: int
 MIN_BYTES_PER_ROOT: int
+RESULT_BYTES: tuple[int, int, int]
 
 @final
 class Job:
@@ -86,6 +89,7 @@ def search(
     max_bytes: int | None = None,
 ) -> tuple[_Ids, _Longs, _Ids, NDArray[np.int16], _Ids, _Longs, _Ids]: ...
 def estimate(graph: Graph, spec: Spec, roots: _Ids | None, job: Job) -> tuple[int, int, float]: ...
+def fitting_cap(graph: Graph, spec: Spec, roots: _Ids | None, room: int, job: Job) -> int | None: ...
 def eta(search: object, root_index: int, vertex: int) -> _Ids | None: ...
 def eta_csr(search: object, job: Job) -> tuple[_Longs, _Longs]: ...
 def cut_vertices(search: object, job: Job) -> _Ids: ...

@@ -74,12 +74,14 @@ fn search(random: &mut Random) {
     let bound = [12, 70, 150, 400][random.below(4) as usize];
     let n = 1 + random.below(bound);
     let (edges, delta) = (random.edges(n), 1 + random.below(5) as u8);
-    literal::check_search(n as usize, &edges, &[0, random.below(n)], delta);
+    let cap = Some(random.below(24)).filter(|&cap| cap < 12);
+    literal::check_search(n as usize, &edges, &[0, random.below(n)], delta, cap);
 
     let job = Job::new().threads(1 + random.below(4) as usize);
     let graph = Graph::from_edges(&edges, Some(n as usize), &job).unwrap();
     let method = [Method::Bfs, Method::Dfs, Method::Edge][random.below(if n < 60 { 3 } else { 2 }) as usize];
-    let (colouring, rounds) = (Colouring::new(&graph, delta, method), random.below(6) as usize);
+    let (colouring, rounds) =
+        (Colouring::new(&graph, delta, method).max_degree(cap), random.below(6) as usize);
     let (classes, hashes) =
         (colouring.colours(Some(rounds), &job).unwrap(), colouring.vertex_hashes(rounds, &job).unwrap());
     assert!((0..n as usize).all(|u| (0..u).all(|v| (classes[u] == classes[v]) == (hashes[u] == hashes[v]))));

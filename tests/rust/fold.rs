@@ -18,7 +18,7 @@ fn raw(delta: u8, mode: Mode) -> Fold {
 fn pair_by_pair(rows: &literal::Adjacency, h: &[f64], delta: u8, mode: Mode) -> Vec<f64> {
     let mut total = vec![0.0; h.len()];
     for root in 0..h.len() as u32 {
-        let mut ball = Vec::from_iter(literal::eta(rows, root, delta, mode));
+        let mut ball = Vec::from_iter(literal::eta(rows, root, Spec::new(delta, mode)));
         ball.sort_by_key(|(_, (distance, _))| *distance);
         let mut z = BTreeMap::from([(root, h[root as usize])]);
         for (u, (distance, eta)) in &ball[1..] {

@@ -19,11 +19,12 @@ fn distances(
     rows: &Adjacency,
     root: u32,
     limit: usize,
+    passable: impl Fn(u32) -> bool,
     allowed: impl Fn(u32) -> bool,
 ) -> BTreeMap<u32, usize> {
     let (mut found, mut level) = (BTreeMap::from([(root, 0)]), BTreeSet::from([root]));
     for distance in 1..=limit {
-        let next = level.iter().flat_map(|&u| &rows[u as usize]).copied();
+        let next = level.iter().filter(|&&u| passable(u)).flat_map(|&u| &rows[u as usize]).copied();
         level = next.filter(|&w| allowed(w) && !found.contains_key(&w)).collect();
         if level.is_empty() {
             break;
@@ -34,17 +35,27 @@ fn distances(
 }
 
 /// Each vertex of the ball, with its distance and its sorted η.
-pub fn eta(rows: &Adjacency, root: u32, delta: u8, mode: Mode) -> BTreeMap<u32, (usize, Vec<u32>)> {
-    let ball = distances(rows, root, delta.into(), |_| true);
+pub fn eta(
+    rows: &Adjacency,
+    root: u32,
+    Spec { delta, mode, max_degree }: Spec,
+) -> BTreeMap<u32, (usize, Vec<u32>)> {
+    let passable = |u: u32| u == root || max_degree.is_none_or(|cap| rows[u as usize].len() <= cap as usize);
+    let ball = distances(rows, root, delta.into(), passable, |_| true);
     let nearer = |u: u32| -> Vec<u32> {
-        rows[u as usize].iter().copied().filter(|w| ball.get(w).is_some_and(|d| d + 1 == ball[&u])).collect()
+        rows[u as usize]
+            .iter()
+            .copied()
+            .filter(|w| passable(*w) && ball.get(w).is_some_and(|d| d + 1 == ball[&u]))
+            .collect()
     };
     // For each deleted vertex, a name for the component of each other one.
     let components = |deleted: u32| {
         let mut names = BTreeMap::new();
         for &start in ball.keys().filter(|&&start| start != deleted) {
             if !names.contains_key(&start) {
-                let reached = distances(rows, start, ball.len(), |w| w != deleted && ball.contains_key(&w));
+                let reached =
+                    distances(rows, start, ball.len(), |_| true, |w| w != deleted && ball.contains_key(&w));
                 names.extend(reached.into_keys().map(|w| (w, start)));
             }
         }
@@ -69,17 +80,24 @@ pub fn eta(rows: &Adjacency, root: u32, delta: u8, mode: Mode) -> BTreeMap<u32, 
 }
 
 /// Panics unless the graph and the searches from `roots` match the definitions.
-pub fn check_search(num_nodes: usize, edges: &[(u32, u32)], roots: &[u32], delta: u8) {
+pub fn check_search(
+    num_nodes: usize,
+    edges: &[(u32, u32)],
+    roots: &[u32],
+    delta: u8,
+    max_degree: Option<u32>,
+) {
     let (job, rows) = (Job::new(), adjacency(num_nodes, edges));
     let graph = Graph::from_edges(edges, Some(num_nodes), &job).unwrap();
     assert!((0..).zip(&rows).all(|(v, row)| graph.neighbours(v).iter().eq(row)));
     let (offsets, neighbours) = graph.csr();
     assert_eq!(Graph::from_csr(offsets, neighbours, &job).unwrap(), graph);
     for mode in [Mode::Bfs, Mode::Dfs] {
-        let search = Search::from_roots(&graph, Spec::new(delta, mode), Roots::These(roots), &job).unwrap();
+        let spec = Spec { delta, mode, max_degree };
+        let search = Search::from_roots(&graph, spec, Roots::These(roots), &job).unwrap();
         let (ptr, index) = search.view().eta_csr(&job).unwrap();
         for (i, &root) in roots.iter().enumerate() {
-            let expected = eta(&rows, root, delta, mode);
+            let expected = eta(&rows, root, spec);
             let pairs = search.root_ptr[i] as usize..search.root_ptr[i + 1] as usize;
             assert_eq!(pairs.len(), expected.len());
             for pair in pairs {

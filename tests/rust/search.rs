@@ -10,7 +10,7 @@ use sgn_fast::{Error, Graph, Job, Mode, Roots, Search, Spec};
 
 /// Uniform edges, and some that meet in a few hubs or stay within small clusters.
 fn graphs() -> impl Strategy<Value = (u32, Vec<(u32, u32)>)> {
-    (1..70u32).prop_flat_map(|n| {
+    (1..130u32).prop_flat_map(|n| {
         let cluster = (0..n, 0..12u32).prop_map(move |(a, b)| (a, (a / 12 * 12 + b) % n));
         let edge = prop_oneof![(0..n, 0..n), (0..n.min(2), 0..n), cluster];
         (Just(n), prop::collection::vec(edge, 0..4 * n as usize))
@@ -19,12 +19,12 @@ fn graphs() -> impl Strategy<Value = (u32, Vec<(u32, u32)>)> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
     })]
 
     #[test]
-    fn searches_match_the_definitions((n, edges) in graphs(), delta in 1..6u8) {
-        literal::check_search(n as usize, &edges, &[0, n / 2, n - 1], delta);
+    fn searches_match_the_definitions((n, edges) in graphs(), delta in 1..6u8, cap in prop::option::of(0..12u32)) {
+        literal::check_search(n as usize, &edges, &[0, n / 2, n - 1], delta, cap);
     }
 }
 
@@ -37,7 +37,7 @@ fn an_edge_between_two_rival_blocks_is_found() {
         let n = 1 + small + large;
         let mut edges: Vec<_> = clique(1, small).chain(clique(1 + small, large)).collect();
         edges.extend((1..n).map(|v| (0, v)).chain([(small, n - 1)]));
-        literal::check_search(n as usize, &edges, &[0, 1, n - 1], 1);
+        literal::check_search(n as usize, &edges, &[0, 1, n - 1], 1, None);
     }
 }
 

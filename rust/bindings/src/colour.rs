@@ -103,7 +103,7 @@ pub struct Task<'py>(
 impl Task<'_> {
     fn colouring(&self) -> PyResult<Colouring<'_>> {
         let (Self(graph, _, labels, edge_labels), spec) = (self, self.1.colouring()?);
-        let mut colouring = Colouring::new(&graph.get().0, spec.delta, spec.mode);
+        let mut colouring = Colouring::new(&graph.get().0, spec.delta, spec.mode).max_degree(spec.max_degree);
         if let Some(labels) = labels {
             colouring = colouring.vertex_labels(as_hashes(labels)?);
         }

@@ -27,7 +27,7 @@ mod _native {
     #[pymodule_export]
     use super::names::PyNames;
     #[pymodule_export]
-    use super::search::{cut_edges, cut_vertices, estimate, eta, eta_csr, search};
+    use super::search::{cut_edges, cut_vertices, estimate, eta, eta_csr, fitting_cap, search};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -60,6 +60,20 @@ pub fn estimate(
     Ok((estimate.pairs, estimate.bytes, estimate.standard_error))
 }
 
+/// A `max_degree` under which the search would take less than `room` bytes, if there is one.
+#[pyfunction]
+pub fn fitting_cap(
+    graph: &Bound<'_, PyGraph>,
+    spec: PySpec,
+    roots: Option<PyReadonlyArray1<'_, i32>>,
+    room: usize,
+    job: &PyJob,
+) -> PyResult<Option<u32>> {
+    let (py, graph, spec, roots) =
+        (graph.py(), &graph.get().0, spec.search()?, remaining(roots.as_ref(), 0)?);
+    job.run(py, |job| Search::fitting_cap(graph, spec, roots, room, job))
+}
+
 /// The arrays of any object with a result's attributes.
 #[derive(FromPyObject)]
 pub struct Arrays<'py> {

@@ -40,8 +40,8 @@ pub enum Error {
     EdgeCrossesBatch { edge: (u32, u32), graphs: (usize, usize) },
     #[error("the arrays are inconsistent: {0}")]
     Inconsistent(&'static str),
-    #[error("this needs about {} or more, and the memory limit is {}", Bytes(*needed), Bytes(*limit))]
-    OutOfMemory { needed: usize, limit: usize },
+    #[error("this needs about {} or more, and the memory limit is {}{}", Bytes(*needed), Bytes(*limit), cap_advice(*fitting_cap))]
+    OutOfMemory { needed: usize, limit: usize, fitting_cap: Option<u32> },
     #[error(
         "the search is stale: it was made from other edges than these, starting at vertex {0}. Search again \
          after changing the graph, from all its vertices in order"
@@ -61,6 +61,13 @@ pub enum Error {
     NodesDoNotFit { num_nodes: usize, needed: usize, limit: usize },
     #[error("stopped by the job's observer")]
     Interrupted,
+}
+
+fn cap_advice(cap: Option<u32>) -> String {
+    cap.map(|cap| {
+        format!(". It would fit with max_degree={cap}, which lets no path pass through a larger hub")
+    })
+    .unwrap_or_default()
 }
 
 struct Bytes(usize);

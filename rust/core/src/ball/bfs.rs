@@ -12,6 +12,8 @@ pub(super) struct Bfs<'a> {
     pub visited: Visited<'a>,
     /// Where each distance starts, and then the ball's size. No level is empty.
     pub level_starts: Vec<usize>,
+    /// A vertex that paths may not pass through, as if it were a hub.
+    pub avoided: Option<u32>,
 }
 
 impl Bfs<'_> {
@@ -29,7 +31,9 @@ impl Bfs<'_> {
         self.level_starts.extend([0, visited.len()]);
         let mut level = 0..visited.len();
         let sparse = graph.padded_rows().len() < 3 * graph.num_nodes();
-        for _ in 0..delta {
+        let (spec, avoided) = (self.spec, self.avoided.map(|vertex| graph.row(vertex)));
+        let mut first_hub = usize::MAX;
+        for distance in 0..delta {
             // Once the ball is the whole graph, its last level has nothing to discover.
             if visited.len() == graph.num_nodes() {
                 break;
@@ -42,11 +46,17 @@ impl Bfs<'_> {
             } else {
                 let (mut positions, mut more) = (level.start as u32..level.end as u32, true);
                 while more {
-                    let (next, clip) = (|| positions.next(), |_, row| row);
-                    more = if sparse {
-                        visited.gather::<4>(next, clip)
+                    let (next, whole) = (|| positions.next(), |_, row| row);
+                    more = if distance > 0 && (spec.max_degree.is_some() || avoided.is_some()) {
+                        visited.gather::<ROW_PADDING>(next, |position, row| {
+                            let is_hub = spec.is_hub(row.len()) | (avoided.as_ref() == Some(&row));
+                            first_hub = first_hub.min(if is_hub { position as usize } else { usize::MAX });
+                            row.start..if is_hub { row.start } else { row.end }
+                        })
+                    } else if sparse {
+                        visited.gather::<4>(next, whole)
                     } else {
-                        visited.gather::<ROW_PADDING>(next, clip)
+                        visited.gather::<ROW_PADDING>(next, whole)
                     };
                     visited.visit::<KEEP>(simd, level.end as u32)?;
                     after_batch(visited)?;
@@ -58,6 +68,6 @@ impl Bfs<'_> {
             }
             self.level_starts.push(level.end);
         }
-        Ok(level.start)
+        Ok(level.start.min(first_hub))
     }
 }

@@ -7,6 +7,9 @@
 //! The search meets all other edges but those between two outermost vertices, whose rows take most of the
 //! scanning. Most balls have one giant block, and such a vertex stops scanning once it has joined that: its
 //! other edges matter only if their far end has not, and then that end's scan finds them.
+//!
+//! Under a cap the search also leaves the rows of hubs unscanned, so everything from the first hub on is
+//! treated as outermost.
 
 use std::cell::Cell;
 
@@ -65,9 +68,9 @@ impl Blocks {
             },
         )?;
         if bfs.visited.len() > SMALL_BALL {
-            self.lists.finish(simd, &mut self.large, &mut bfs.visited, shell_start)
+            self.lists.finish(simd, &mut self.large, bfs, shell_start)
         } else {
-            self.lists.finish(simd, &mut self.small, &mut bfs.visited, shell_start)
+            self.lists.finish(simd, &mut self.small, bfs, shell_start)
         }
     }
 
@@ -84,13 +87,13 @@ impl Lists {
         &mut self,
         simd: impl Simd,
         classes: &mut impl Merger,
-        visited: &mut Visited,
+        Bfs { visited, level_starts, .. }: &mut Bfs,
         shell_start: usize,
     ) -> Result<()> {
-        let len = visited.len();
+        let (len, has_hubs) = (visited.len(), shell_start < level_starts[level_starts.len() - 2]);
         // Two vertices at one distance are on the same side of a two-sided graph, so no edge joins them.
-        if len - shell_start > 1 && !visited.graph().is_two_sided() {
-            self.scan_shell(simd, classes, visited, shell_start)?;
+        if len - shell_start > 1 && (has_hubs || !visited.graph().is_two_sided()) {
+            self.scan_shell(simd, classes, visited, shell_start, has_hubs)?;
         }
         classes.absorb(simd, visited)?;
         self.link.make_room(len)?;
@@ -108,6 +111,7 @@ impl Lists {
         classes: &mut impl Merger,
         visited: &mut Visited,
         shell_start: usize,
+        has_hubs: bool,
     ) -> Result<()> {
         let (graph, shell) = (visited.graph(), shell_start as u32..visited.len() as u32);
         self.pending.make_room(shell.len())?;
@@ -138,13 +142,13 @@ impl Lists {
                     let mut failure = Ok(());
                     end = next
                         + discard(simd, &mut pending[next..end], |position| {
-                            let is_hub = graph.row(visited.vertices()[position as usize]).len() > longest;
-                            if is_hub && failure.is_ok() {
+                            let is_long = graph.row(visited.vertices()[position as usize]).len() > longest;
+                            if is_long && failure.is_ok() {
                                 failure = visited
                                     .search_shell_arcs(position, shell_start)
                                     .and_then(|()| classes.absorb(simd, visited));
                             }
-                            is_hub
+                            is_long
                         });
                     failure?;
                 }
@@ -161,7 +165,11 @@ impl Lists {
                             row.start + skip..row.end.min(row.start + skip + window)
                         },
                     );
+                    let known = visited.arcs().0.len();
                     visited.keep_shell_arcs(simd, shell_start)?;
+                    if has_hubs {
+                        visited.drop_tree_arcs(known);
+                    }
                     if more {
                         classes.absorb(simd, visited)?;
                     }

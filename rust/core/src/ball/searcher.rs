@@ -22,7 +22,12 @@ pub struct Searcher<'a> {
 impl<'a> Searcher<'a> {
     /// A searcher of `graph`.
     pub fn new(graph: &'a Graph, spec: Spec<impl Into<Needs>>, job: &'a Job) -> Result<Self> {
-        let bfs = Bfs { spec: spec.checked()?, visited: Visited::new(graph, job)?, level_starts: Vec::new() };
+        let bfs = Bfs {
+            spec: spec.checked()?,
+            visited: Visited::new(graph, job)?,
+            level_starts: Vec::new(),
+            avoided: None,
+        };
         Ok(Self { bfs, blocks: Blocks::new(job), subgraph: SubgraphFinder::new(job) })
     }
 
@@ -34,7 +39,7 @@ impl<'a> Searcher<'a> {
             Needs::Paths => self.find_paths(root)?,
             Needs::Blocks => self.find_blocks(root)?,
         }
-        let Self { bfs: Bfs { spec, visited, level_starts }, blocks, subgraph } = self;
+        let Self { bfs: Bfs { spec, visited, level_starts, .. }, blocks, subgraph } = self;
         let mut ball =
             Ball { vertices: visited.vertices(), level_starts, work: visited.work(), ..Ball::default() };
         match spec.mode {
@@ -44,6 +49,17 @@ impl<'a> Searcher<'a> {
             Needs::Subgraph => ball.subgraph = subgraph.find(visited)?,
         }
         Ok(ball)
+    }
+
+    /// From now on, paths may end at `vertex` but not pass through it.
+    pub fn avoid(&mut self, vertex: Option<u32>) {
+        self.bfs.avoided = vertex;
+    }
+
+    /// The position of `vertex` in the last ball, if it is there.
+    #[inline]
+    pub fn position(&self, vertex: u32) -> Option<usize> {
+        self.bfs.visited.position(vertex)
     }
 
     /// The vertices within δ of any of `roots`, which must be distinct.

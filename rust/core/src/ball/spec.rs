@@ -62,6 +62,12 @@ impl<M: Into<Needs>> Spec<M> {
         Spec { delta: self.delta, mode, max_degree: self.max_degree }
     }
 
+    /// Whether paths may not pass through a vertex of this degree.
+    #[inline]
+    pub fn is_hub(&self, degree: usize) -> bool {
+        self.max_degree.is_some_and(|cap| degree > cap as usize)
+    }
+
     pub(crate) fn checked(self) -> Result<Spec<Needs>> {
         let Self { delta, mode, max_degree } = self;
         if delta == 0 { Err(Error::ZeroDelta) } else { Ok(Spec { delta, mode: mode.into(), max_degree }) }

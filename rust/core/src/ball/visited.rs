@@ -39,6 +39,7 @@ pub(super) struct Visited<'a> {
     /// `base + position` for the ball's vertices; anything lower for the others.
     stamp: Buffer<u32>,
     base: u32,
+    searches: usize,
     len: usize,
     vertex: Buffer<u32>,
     parent: Buffer<u32>,
@@ -48,14 +49,35 @@ pub(super) struct Visited<'a> {
     scanned: usize,
 }
 
+/// Every stamp is below `base`.
+struct SpareStamps {
+    stamp: Buffer<u32>,
+    base: u32,
+}
+
+impl Drop for Visited<'_> {
+    /// After a few searches of a large graph, making the stamps would be most of the next call's time.
+    fn drop(&mut self) {
+        if self.stamp.len() > 4096 + 64 * self.searches {
+            let stamp = std::mem::replace(&mut self.stamp, Buffer::empty(self.job));
+            self.graph.spare_scratch().offer(SpareStamps { stamp, base: self.base + self.len as u32 });
+        }
+    }
+}
+
 impl<'a> Visited<'a> {
     pub fn new(graph: &'a Graph, job: &'a Job) -> Result<Self> {
+        let (stamp, base) = match graph.spare_scratch().take() {
+            Some(SpareStamps { stamp, base }) => (stamp.charged_to(job)?, base),
+            None => (Buffer::zeroed(graph.num_nodes(), job)?, 1),
+        };
         Ok(Self {
             batch: Gather::new(),
             graph,
             job,
-            stamp: Buffer::zeroed(graph.num_nodes(), job)?,
-            base: 1,
+            stamp,
+            base,
+            searches: 0,
             len: 0,
             vertex: Buffer::zeroed(1, job)?,
             parent: Buffer::zeroed(1, job)?,
@@ -107,6 +129,7 @@ impl<'a> Visited<'a> {
         }
         (self.len, self.arc_count, self.scanned) = (0, 0, 0);
         self.batch.clear();
+        self.searches += 1;
         assert!(roots.len() <= self.stamp.len());
         self.vertex.make_room(roots.len())?;
         self.append(roots);
@@ -316,15 +339,30 @@ impl<'a> Visited<'a> {
         Ok(())
     }
 
+    /// Drops the arcs from the `first` on that join a parent and its child.
+    #[inline(always)]
+    pub fn drop_tree_arcs(&mut self, first: usize) {
+        let (from, to) = (&mut self.arc_from[..self.arc_count], &mut self.arc_to[..self.arc_count]);
+        let (parent, mut kept) = (&*self.parent, first.min(from.len()));
+        for arc in first..from.len() {
+            let (a, b) = (from[arc], to[arc]);
+            (from[kept], to[kept]) = (a, b);
+            kept += usize::from(parent[a.max(b) as usize] != a.min(b));
+        }
+        self.arc_count = kept;
+    }
+
     /// For a hub: looks each outermost vertex up in its row. Scanning would make a star's leaves quadratic.
     #[cold]
     pub fn search_shell_arcs(&mut self, hub: u32, shell_start: usize) -> Result<()> {
         self.prepare_arcs(self.len - shell_start)?;
         let row = self.graph.neighbours(self.vertices()[hub as usize]);
+        let known = self.arc_count;
         for other in shell_start..self.len {
             (self.arc_from[self.arc_count], self.arc_to[self.arc_count]) = (hub, other as u32);
             self.arc_count += usize::from(row.binary_search(&self.vertex[other]).is_ok());
         }
+        self.drop_tree_arcs(known);
         Ok(())
     }
 }

@@ -35,6 +35,12 @@ impl<'a> Colouring<'a> {
         Self { graph, spec: Spec::new(delta, method), labels: None, arc_labels: None }
     }
 
+    /// Lets no path pass through a vertex with more neighbours than this. It is one of a hash's settings.
+    #[must_use]
+    pub fn max_degree(self, max_degree: Option<u32>) -> Self {
+        Self { spec: Spec { max_degree, ..self.spec }, ..self }
+    }
+
     /// Starts the vertices from these labels, which [`hash_labels`] makes.
     #[must_use]
     pub fn vertex_labels(self, labels: &'a [Hash]) -> Self {
@@ -102,7 +108,9 @@ impl<'a> Colouring<'a> {
 
     fn settings(&self, rounds: Option<usize>) -> Hash {
         let rounds = rounds.map_or(u64::MAX, |rounds| rounds as u64);
-        Hash([u64::from(self.spec.delta) << 8 | self.spec.mode as u64, rounds]).mix(Kind::Settings)
+        let cap = self.spec.max_degree.map_or(0, |cap| u64::from(cap) + 1);
+        Hash([cap << 16 | u64::from(self.spec.delta) << 8 | self.spec.mode as u64, rounds])
+            .mix(Kind::Settings)
     }
 
     /// Colours that spell out each vertex's whole history, and so mean the same in every graph.

@@ -109,7 +109,10 @@ impl Fold {
             if seen[root] == 0 && depth < self.spec.delta as usize {
                 let ball = searcher.search(root as u32)?;
                 ball.vertices().iter().for_each(|&vertex| seen[vertex as usize] = 1);
-                depth = depth.max((2 * ball.depth()).min(ball.vertices().len() - 1));
+                // A way round the hubs can be much longer.
+                let is_capped = self.spec.max_degree.is_some();
+                let diameter = if is_capped { usize::MAX } else { 2 * ball.depth() };
+                depth = depth.max(diameter.min(ball.vertices().len() - 1));
             }
         }
         Ok(depth.min(self.spec.delta as usize) as u8)

@@ -36,7 +36,7 @@ impl Graph {
         let num_nodes = num_nodes.unwrap_or(survey.id_bound);
         let node_bytes = num_nodes.saturating_mul(bytes_per_node.saturating_add(size_of::<u64>()));
         job.ensure_memory(node_bytes).map_err(|error| match error {
-            Error::OutOfMemory { needed, limit } if num_nodes > 2 * edges.count() => {
+            Error::OutOfMemory { needed, limit, .. } if num_nodes > 2 * edges.count() => {
                 Error::NodesDoNotFit { num_nodes, needed, limit }
             }
             other => other,

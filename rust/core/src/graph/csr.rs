@@ -1,7 +1,10 @@
 //! The graph as compressed sparse rows. An *arc* is an edge in one direction, numbered by its place in the rows.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use crate::runtime::Spares;
+use crate::simd::with_simd;
 use crate::{Buffer, Job, Result};
 
 /// The most vertices that a graph can have, so that every id fits a signed 32-bit integer.
@@ -28,13 +31,21 @@ pub struct Graph {
     offsets: Buffer<u64>,
     neighbours: Buffer<u32>,
     two_sided: bool,
+    largest_degree: OnceLock<usize>,
+    spare_scratch: Spares,
 }
 
 impl Graph {
     /// # Safety
     /// The rows and their padding are as the comment on [`Graph`] says.
     pub(super) unsafe fn from_rows(offsets: Buffer<u64>, neighbours: Buffer<u32>) -> Self {
-        let mut graph = Self { offsets, neighbours, two_sided: false };
+        let mut graph = Self {
+            offsets,
+            neighbours,
+            two_sided: false,
+            largest_degree: OnceLock::new(),
+            spare_scratch: Spares::default(),
+        };
         let rows = (0..graph.num_nodes() as u32).map(|vertex| (vertex, graph.neighbours(vertex)));
         let mut ends =
             rows.filter_map(|(vertex, row)| Some((vertex, *row.first()?, *row.last()?))).peekable();
@@ -50,6 +61,11 @@ impl Graph {
     #[inline]
     pub(crate) fn is_two_sided(&self) -> bool {
         self.two_sided
+    }
+
+    /// Scratch that earlier searches left for later ones.
+    pub(crate) fn spare_scratch(&self) -> &Spares {
+        &self.spare_scratch
     }
 
     /// The graph on `vertices`, with each neighbour as `renumber(vertex, neighbour)`. Panics unless that
@@ -87,6 +103,20 @@ impl Graph {
     /// The number of undirected edges.
     pub fn num_edges(&self) -> usize {
         self.csr().1.len() / 2
+    }
+
+    /// The most neighbours that a vertex has.
+    pub fn largest_degree(&self) -> usize {
+        *self.largest_degree.get_or_init(|| {
+            with_simd(|| {
+                self.offsets[1..]
+                    .iter()
+                    .zip(&*self.offsets)
+                    .map(|(end, start)| (end - start) as u32)
+                    .max()
+                    .unwrap_or(0)
+            }) as usize
+        })
     }
 
     /// The neighbours of `vertex`, in rising order. Panics if there is no such vertex.

@@ -63,7 +63,7 @@ impl Budget {
         if small || needed <= self.limit() {
             Ok(())
         } else {
-            Err(Error::OutOfMemory { needed, limit: self.limit() })
+            Err(Error::OutOfMemory { needed, limit: self.limit(), fitting_cap: None })
         }
     }
 }

@@ -44,6 +44,13 @@ impl<T: Pod> Buffer<T> {
         Self { pages, len, charge, element: PhantomData }
     }
 
+    /// Counts against `job` from now on.
+    pub(crate) fn charged_to(self, job: &Job) -> Result<Self> {
+        let (Self { pages, len, .. }, mut charge) = ({ self }, Charge::new(job.budget()));
+        charge.set(len * size_of::<T>())?;
+        Ok(Self::from_parts(pages, len, charge))
+    }
+
     /// The same bytes as another element type.
     pub fn cast<U: Pod>(self) -> Buffer<U> {
         Buffer::from_parts(self.pages, self.len * size_of::<T>() / size_of::<U>(), self.charge)

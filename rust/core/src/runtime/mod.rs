@@ -10,6 +10,7 @@ mod parts;
 mod pool;
 mod queue;
 mod scheduler;
+mod spares;
 
 pub(crate) use budget::Charge;
 pub use buffer::Buffer;
@@ -20,3 +21,4 @@ pub(crate) use pages::Pages;
 pub(crate) use parts::{even_ranges, map_parts, map_slices, part_count, split_by_lengths};
 pub(crate) use queue::StepQueue;
 pub(crate) use scheduler::{PerThread, Plan, StepRunner};
+pub(crate) use spares::Spares;

@@ -77,6 +77,17 @@ impl Search {
         })
     }
 
+    /// A cap on hubs under which the search would take less than `room` bytes, if there is one.
+    pub fn fitting_cap(
+        graph: &Graph,
+        spec: Spec,
+        roots: Roots,
+        room: usize,
+        job: &Job,
+    ) -> Result<Option<u32>> {
+        Ok(Traversal::<()>::new(graph, spec, job)?.fitting_cap(roots, &ball_bytes, room))
+    }
+
     /// Searches from as many of the first `roots` as give a result of at most `max_bytes`, but at least one.
     /// Calling it again on the rest streams a result that would never fit in memory.
     pub fn chunk(graph: &Graph, spec: Spec, roots: Roots, max_bytes: usize, job: &Job) -> Result<Self> {

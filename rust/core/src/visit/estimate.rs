@@ -1,11 +1,10 @@
 //! The one size estimate: it predicts a visitor's output from a sample of the roots.
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::roots::Roots;
+use super::sample::Population;
 use super::traversal::Traversal;
 use crate::runtime::Plan;
-use crate::{Ball, Column, Error, Ragged, Result, Sink};
+use crate::{Ball, Column, Error, Ragged, Result, Sink, Spec};
 
 /// Samples grow through these sizes until one settles the question.
 const SAMPLE_SIZES: [usize; 4] = [16, 128, 1024, 4096];
@@ -31,21 +30,22 @@ impl<S: Send> Traversal<'_, S> {
     /// Predicts the output of `roots` from a few thousand of them at most, the same on every call.
     pub fn estimate(&self, roots: Roots, bytes: BallBytes) -> Result<Estimate> {
         let ([_, small, usual, largest], count) = (SAMPLE_SIZES, roots.count(self.graph));
+        let population = &self.population(roots)?;
         if count > largest {
-            let rough = self.sample(roots, small, bytes)?;
+            let rough = self.sample(population, small, bytes)?;
             if rough.pairs / count > HUGE_BALL && rough.standard_error <= 0.02 * rough.bytes as f64 {
                 return Ok(rough);
             }
-            let estimate = self.sample(roots, usual, bytes)?;
+            let estimate = self.sample(population, usual, bytes)?;
             if estimate.standard_error <= 0.005 * estimate.bytes as f64 {
                 return Ok(estimate);
             }
         }
-        self.sample(roots, largest, bytes)
+        self.sample(population, largest, bytes)
     }
 
     /// Does `work`, which keeps `bytes` for each ball of `roots`, unless that is all but sure not to fit. A
-    /// refusal, early or late, gives the predicted size.
+    /// refusal, early or late, gives the predicted size and a cap on hubs under which it would fit.
     pub fn within_memory<R>(
         &self,
         roots: Roots,
@@ -53,15 +53,50 @@ impl<S: Send> Traversal<'_, S> {
         work: impl FnOnce() -> Result<R>,
     ) -> Result<R> {
         let in_use = self.job.budget().used();
-        self.refuse_if_hopeless(roots, bytes)?;
-        work().map_err(|error| match error {
-            Error::OutOfMemory { needed, limit } => {
-                let predicted =
-                    self.estimate(roots, bytes).map_or(0, |estimate| estimate.bytes.saturating_add(in_use));
-                Error::OutOfMemory { needed: needed.max(predicted), limit }
+        let (needed, limit) = match self.refuse_if_hopeless(roots, bytes).map(|()| work()) {
+            Err(Error::OutOfMemory { needed, limit, .. }) => (needed, limit),
+            Ok(Err(Error::OutOfMemory { needed, limit, .. })) => {
+                let predicted = self.estimate(roots, bytes).map_or(0, |estimate| estimate.bytes);
+                (needed.max(predicted.saturating_add(in_use)), limit)
             }
-            other => other,
-        })
+            other => return other?,
+        };
+        let fitting_cap = self.fitting_cap(roots, bytes, limit.saturating_sub(in_use));
+        self.job.poll()?;
+        Err(Error::OutOfMemory { needed, limit, fitting_cap })
+    }
+
+    /// The largest power of two that, as `max_degree`, keeps the output safely within `room` bytes.
+    pub fn fitting_cap(&self, roots: Roots, bytes: BallBytes, room: usize) -> Option<u32> {
+        let room =
+            room.checked_sub(self.job.thread_count() * self.graph.num_nodes() * size_of::<u32>())? as f64;
+        // The output waits in pieces on each thread before it is joined.
+        let with_pieces =
+            |output: f64| 1.15 * output + 2.0 * output.min(4e6 * self.job.thread_count() as f64);
+        let fits = |cap: u32| {
+            let capped =
+                Traversal::<()>::new(self.graph, Spec { max_degree: Some(cap), ..self.spec }, self.job)?;
+            let population = capped.population(roots)?;
+            for size in &SAMPLE_SIZES[..3] {
+                let Estimate { bytes, standard_error, .. } = capped.sample(&population, *size, bytes)?;
+                if with_pieces(bytes as f64 + 3.0 * standard_error) > room * (1.0 + 32.0 / *size as f64) {
+                    return Ok(false);
+                }
+            }
+            Ok::<_, Error>(true)
+        };
+        let unchanged =
+            self.graph.largest_degree().min(self.spec.max_degree.map_or(usize::MAX, |cap| cap as usize));
+        let caps: Vec<u32> =
+            (1..31).map(|power| 1 << power).take_while(|&cap| (cap as usize) < unchanged).collect();
+        caps[..caps.partition_point(|&cap| fits(cap).unwrap_or(false))].last().copied()
+    }
+
+    fn population<'r>(&'r self, roots: Roots<'r>) -> Result<Population<'r>> {
+        if roots.count(self.graph) <= SAMPLE_SIZES[2] {
+            return Ok(Population::uniform(self.graph, roots));
+        }
+        Population::weighted(self.graph, self.spec, roots, self.job)
     }
 
     /// Samples under 1% of the roots unless the limit is near.
@@ -71,11 +106,20 @@ impl<S: Send> Traversal<'_, S> {
         if count.saturating_mul(self.graph.num_nodes() + self.graph.num_edges()) < 100_000_000 {
             return Ok(());
         }
+        // Weights take a few passes over the edges, which is little only beside the pairs of a huge hub.
+        let (hub, arcs) = (self.graph.largest_degree(), self.graph.csr().1.len());
+        let has_huge_hub =
+            self.spec.delta > 1 && !self.spec.is_hub(hub) && hub.saturating_mul(hub) / 256 > arcs;
+        let population = if has_huge_hub && count > self.graph.num_nodes() / 2 {
+            self.population(roots)?
+        } else {
+            Population::uniform(self.graph, roots)
+        };
         for size in SAMPLE_SIZES {
             if size > count / if limit_is_near { 4 } else { 128 } {
                 break;
             }
-            let estimate = self.sample(roots, size, bytes)?;
+            let estimate = self.sample(&population, size, bytes)?;
             // A small sample can miss a class of small balls altogether, and then shows no spread.
             let surely = (estimate.bytes as f64 - 4.0 * estimate.standard_error) * (1.0 - 12.0 / size as f64);
             if self.job.ensure_memory(surely as usize).is_err() {
@@ -86,19 +130,17 @@ impl<S: Send> Traversal<'_, S> {
         Ok(())
     }
 
-    /// One root from each of `size` equal stretches. The pairs within distance 1 are counted exactly, since a
-    /// sample misses hubs; only the rest is scaled up.
-    fn sample(&self, roots: Roots, size: usize, bytes: BallBytes) -> Result<Estimate> {
+    /// The pairs within distance 1 are counted exactly; only the rest is scaled up.
+    fn sample(&self, population: &Population, size: usize, bytes: BallBytes) -> Result<Estimate> {
         const SCALED_UP: Column<[f64; 3]> = Column::new(0);
-        let count = roots.count(self.graph);
-        let size = size.min(count);
+        let (roots, drawn) = (population.roots, population.draw(size)?);
+        let (count, size) = (roots.count(self.graph), drawn.len());
         let plan = Plan::new(self.job, "sampling", size);
         let mut table = Ragged::<1>::default().collect(plan, &self.workers, |(balls, _), step, piece| {
-            let (start, end) = (count * step / size, count * (step + 1) / size);
-            let offset = xxh3_64(&(step as u64).to_le_bytes()) as usize % (end - start);
-            let ball = balls.of(start + offset, roots.get(start + offset, self.graph)?)?;
+            let (index, stands_for) = drawn[step];
+            let ball = balls.of(index, roots.get(index, self.graph)?)?;
             let sizes = [ball.level(1).end, ball.vertices().len(), bytes(&ball)];
-            piece.extend(SCALED_UP, &[sizes.map(|size| size as f64 * (end - start) as f64)])?;
+            piece.extend(SCALED_UP, &[sizes.map(|size| size as f64 * stands_for)])?;
             Ok(ball.work())
         })?;
         let samples = table.take(SCALED_UP);

@@ -2,6 +2,7 @@
 
 mod estimate;
 mod roots;
+mod sample;
 mod traversal;
 
 pub use estimate::Estimate;
