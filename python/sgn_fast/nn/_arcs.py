@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ._modes import recording
-from ._sparse import Rows, moved, row_ptr
+from ._sparse import Rows, Sparse, group, moved
 
 
 class Arcs(NamedTuple):
@@ -26,31 +26,45 @@ class Arcs(NamedTuple):
 
     def by_target(self, num_rows: int) -> tuple[Tensor, Arcs]:
         """Where each row's arcs start, and the arcs in that order, with no field left None."""
-        target, order = self.target.sort(stable=True)
+        ptr, order = group(self.target, num_rows)
         edge = order if self.edge is None else self.edge[order]
-        weight = torch.ones_like(order, dtype=torch.float32) if self.weight is None else self.weight[order]
-        return row_ptr(target, num_rows), Arcs(self.source[order], target, edge, weight)
+        return ptr, Arcs(self.source[order], self.target[order], edge, self._weights(torch.float32)[order])
+
+    def _weights(self, dtype: torch.dtype) -> Tensor:
+        return torch.ones_like(self.target, dtype=dtype) if self.weight is None else self.weight
 
     def of_edges(self, values: Tensor, dim: int) -> Tensor:
         """Each arc's slice of a tensor that has one for each listed edge."""
         return values if self.edge is None else values.index_select(dim, self.edge)
 
-    def sum(self, messages: Tensor, start: Tensor, mask: Tensor | None) -> Tensor:
-        """`start`, plus each arc's message at its target. `mask` has a factor for each listed edge."""
-        for factor in (self.weight, None if mask is None else self.of_edges(mask, 0)):
-            messages = messages if factor is None else messages * factor[:, None]
-        # Half precision would overflow at a hub.
-        wide = torch.promote_types(start.dtype, torch.float32)
-        return start.to(wide).index_add(-2, self.target, messages.to(wide)).to(start.dtype)
+    def gathering(self, num_inputs: int, dtype: torch.dtype) -> Sparse:
+        """The matrix that gives each arc its source's row."""
+        rows, transposed = _incidence(self.source, torch.ones_like(self.source, dtype=dtype), num_inputs)
+        return Sparse(rows, transposed)
+
+    def summing(self, num_rows: int, dtype: torch.dtype) -> Sparse:
+        """The matrix that adds each arc's row to its target's."""
+        transposed, rows = _incidence(self.target, self._weights(dtype).to(dtype), num_rows)
+        return Sparse(rows, transposed)
 
     def mean(self, num_rows: int, dtype: torch.dtype, mask: Tensor | None = None) -> Rows:
-        """The matrix that takes the mean of each row's neighbours."""
+        """The matrix that takes the mean of each row's neighbours. `mask` has a factor for each edge."""
         ptr, arcs = self.by_target(num_rows)
-        assert arcs.weight is not None
-        weight = arcs.weight.to(dtype)
+        weight = arcs._weights(dtype).to(dtype)
         degree = weight.new_zeros(num_rows).index_add(0, arcs.target, weight)
         value = weight / degree[arcs.target].where(weight > 0, 1)
-        return Rows(ptr, arcs.source, value if mask is None else value * arcs.of_edges(mask, 0).to(dtype))
+        return Rows(
+            ptr.long(),
+            arcs.source.long(),
+            value if mask is None else value * arcs.of_edges(mask, 0).to(dtype),
+        )
+
+
+def _incidence(end: Tensor, value: Tensor, num_vertices: int) -> tuple[Rows, Rows]:
+    """The matrix with one entry for each arc, at this end of it, and its transpose."""
+    end = end.long()
+    ptr, order = group(end, num_vertices)
+    return Rows(torch.arange(end.size(0) + 1, device=end.device), end, value), Rows(ptr, order, value[order])
 
 
 def arcs_of(edge_index: Tensor, num_nodes: int, dtype: torch.dtype = torch.float32) -> Arcs:

@@ -20,7 +20,7 @@ from ._structure import Pin
 from ._terms import Form, Terms, first_rows, for_raw_sums, sum_of_products
 
 MIN_HIDDEN_CHANNELS = 64
-DEFAULT_TERM_CHANNELS = 16
+DEFAULT_TERM_CHANNELS = 8
 MAX_CHANNELS = 2**31 - 1
 
 
@@ -47,7 +47,7 @@ class SGNConv(MessagePassing):  # type: ignore[misc]
         mode: "bfs" for SGN-BF or "dfs" for SGN-DF.
         cached: keep the first graph's structure for good, and raise if given another graph.
         edge_dim: width of `edge_attr`, or -1 to take it from the first input. With 1, weights will do.
-        term_channels: width of each term in the narrow form, or None for the full form. "auto" is 16 for a
+        term_channels: width of each term in the narrow form, or None for the full form. "auto" is 8 for a
             scaled, stand-alone layer with `edge_dim`, and None for any other.
         neighbour_term: add to g the plain mean of the neighbours, under a weight of its own, as in GraphSAGE.
         max_degree: no path of a search passes through a vertex with more neighbours than this.
@@ -266,22 +266,24 @@ class SGNConv(MessagePassing):  # type: ignore[misc]
 
     def _own_term(self, own: Tensor, h: Tensor, graph: Prepared, edge_attr: Tensor | None) -> Tensor:
         """(1 + ε)·h, and the edge term if there are edge features."""
-        own = (1 + self.eps) * own
-        if edge_attr is None or self.edge_encoder is None or graph.arcs is None:
-            return own
-        arcs = graph.arcs
-        messages = h.index_select(-2, arcs.source) + self.edge_encoder(
-            arcs.of_edges(edge_attr, -2).to(h.dtype)
-        )
-        return arcs.sum(messages.relu_(), own.expand(*messages.shape[:-2], -1, -1), self._mask())
+        if edge_attr is None or self.edge_encoder is None or graph.neighbours is None:
+            return (1 + self.eps) * own
+        arcs, gathering, summing, _ = graph.neighbours
+        assert gathering is not None
+        assert summing is not None
+        # Half precision would overflow at a hub.
+        sources = gathering.times(h.to(graph.structure.counts.dtype))
+        messages = (sources + self.edge_encoder(arcs.of_edges(edge_attr, -2).to(h.dtype))).relu_()
+        if (mask := self._mask()) is not None:
+            messages = messages * arcs.of_edges(mask, 0)[:, None]
+        return torch.addcmul(summing.times(messages).to(h.dtype), own, (1 + self.eps).to(h.dtype))
 
     def _mean(self, h: Tensor, graph: Prepared) -> Tensor:
-        assert graph.arcs is not None
-        assert graph.mean is not None
-        counts, mask = graph.structure.counts, self._mask()
-        matrix = (
-            graph.mean if mask is None else Sparse(graph.arcs.mean(len(counts), counts.dtype, mask), None)
-        )
+        assert graph.neighbours is not None
+        counts, (arcs, *_, matrix) = graph.structure.counts, graph.neighbours
+        if (mask := self._mask()) is not None:
+            matrix = Sparse(arcs.mean(len(counts), counts.dtype, mask), None)
+        assert matrix is not None
         return matrix.times(h.to(counts.dtype)).to(h.dtype)
 
     def _mask(self) -> Tensor | None:

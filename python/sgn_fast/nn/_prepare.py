@@ -21,13 +21,20 @@ _CANNOT_RECORD = (
 )
 
 
+class Neighbours(NamedTuple):
+    """The arcs, and those of their matrices that a layer uses."""
+
+    arcs: Arcs
+    gathering: Sparse | None
+    summing: Sparse | None
+    mean: Sparse | None
+
+
 class Prepared(NamedTuple):
     """All that one layer needs of the graph."""
 
     structure: Terms | Pairs
-    arcs: Arcs | None = None
-    mean: Sparse | None = None
-    """Takes the mean of each vertex's neighbours."""
+    neighbours: Neighbours | None = None
 
 
 def prepare(
@@ -89,25 +96,29 @@ def _with_arcs(
     if not (arcs or mean):
         return Prepared(structure)
     num_rows, dtype = structure.counts.size(0), structure.counts.dtype
+
+    def with_matrices(found: Arcs, kept: bool) -> Neighbours:
+        gathering = found.gathering(x.size(-2), dtype) if arcs else None
+        summing = found.summing(num_rows, dtype) if arcs else None
+        rows = found.mean(num_rows, dtype) if mean else None
+        means = None if rows is None else Sparse(rows, rows.transposed(num_rows) if kept else None)
+        return Neighbours(found, gathering, summing, means)
+
     if isinstance(structure, Terms) and structure.arcs is not None:
-        given = structure.arcs
-        return Prepared(structure, given, Sparse(given.mean(num_rows, dtype), None) if mean else None)
+        return Prepared(structure, with_matrices(structure.arcs, kept=False))
     if sampled or num_rows != x.size(-2):
         raise ValueError(
             "a layer with edge_dim or neighbour_term needs each vertex's neighbours, which this batch does "
             "not hold: make it with SearchLoader(..., neighbour_term=True)"
         )
     if recording():
-        found = arcs_of(edge_index, num_rows, dtype)
-        return Prepared(structure, found, Sparse(found.mean(num_rows, dtype), None) if mean else None)
-    memo, key = memo_of(edge_index), ("arcs", x.device, dtype, mean)
+        return Prepared(structure, with_matrices(arcs_of(edge_index, num_rows, dtype), kept=False))
+    memo, key = memo_of(edge_index), (Neighbours, x.device, dtype, arcs, mean)
     if key not in memo:
         # On the host, since their number depends on the edges.
-        found = arcs_of(_listed_edges(edge_index), num_rows, dtype)
-        rows = found.mean(num_rows, dtype) if mean else None
-        matrix = None if rows is None else Sparse(rows, rows.transposed(num_rows)).to(x.device)
-        memo[key] = found.to(x.device), matrix
-    return Prepared(structure, *memo[key])
+        parts = with_matrices(arcs_of(_listed_edges(edge_index), num_rows, dtype), kept=True)
+        memo[key] = Neighbours._make(None if part is None else part.to(x.device) for part in parts)
+    return Prepared(structure, memo[key])
 
 
 def _listed_edges(edge_index: Tensor) -> Tensor:

@@ -20,10 +20,10 @@ def moved(tensor: Tensor, device: torch.device) -> Tensor:
     return tensor.to(device, non_blocking=to_cuda)
 
 
-def row_ptr(sorted_rows: Tensor, num_rows: int) -> Tensor:
-    """Where each row starts, from the row of each entry."""
-    rows = torch.arange(num_rows + 1, dtype=sorted_rows.dtype, device=sorted_rows.device)
-    return torch.searchsorted(sorted_rows, rows, out_int32=sorted_rows.dtype == torch.int32)
+def group(keys: Tensor, num_keys: int) -> tuple[Tensor, Tensor]:
+    """`(ptr, order)`, such that `order[ptr[k] : ptr[k + 1]]` are the places that hold key k."""
+    counts = keys.new_zeros(num_keys + 1).scatter_add(0, (keys + 1).long(), torch.ones_like(keys))
+    return counts.cumsum(0, dtype=keys.dtype), keys.sort(stable=True).indices
 
 
 class Rows(NamedTuple):
@@ -52,21 +52,27 @@ class Rows(NamedTuple):
         return self._replace(pieces=(torch.cat([starts, self.ptr[-1:]]), piece, first_piece))
 
     def transposed(self, num_columns: int) -> Rows:
-        columns, order = self.column.sort(stable=True)
+        ptr, order = group(self.column, num_columns)
         rows = torch.repeat_interleave(self.ptr.diff(), output_size=self.column.size(0))
-        return Rows(row_ptr(columns, num_columns), rows[order], self.value[order])
+        return Rows(ptr, rows[order], self.value[order])
 
-    def times(self, dense: Tensor) -> Tensor:
+    def times(self, dense: Tensor, spare_row: bool = False) -> Tensor:
         """By torch's operator alone, whose backward pass sorts the entries anew."""
+        ptr, column, value = self.ptr, self.column, self.value
         if self.pieces is None:
-            return _sum_rows(dense, self.ptr, self.column, self.value)
+            return _sum_rows(dense, ptr, column, value, spare_row)
         starts, piece, first_piece = self.pieces
-        return _sum_rows(_sum_rows(dense, starts, self.column, self.value), first_piece, piece, None)
+        return _sum_rows(_sum_rows(dense, starts, column, value, False), first_piece, piece, None, spare_row)
 
 
-def _sum_rows(dense: Tensor, ptr: Tensor, column: Tensor, value: Tensor | None) -> Tensor:
+def _sum_rows(dense: Tensor, ptr: Tensor, column: Tensor, value: Tensor | None, spare_row: bool) -> Tensor:
     return functional.embedding_bag(
-        column, dense.contiguous(), ptr, mode="sum", per_sample_weights=value, include_last_offset=True
+        column,
+        dense.contiguous(),
+        ptr,
+        mode="sum",
+        per_sample_weights=value,
+        include_last_offset=not spare_row,
     )
 
 
@@ -79,13 +85,13 @@ class Sparse(NamedTuple):
     def to(self, device: torch.device) -> Sparse:
         return Sparse(self.rows.to(device), None if self.transposed is None else self.transposed.to(device))
 
-    def times(self, dense: Tensor) -> Tensor:
-        """(…, columns, channels) gives (…, rows, channels)."""
+    def times(self, dense: Tensor, spare_row: bool = False) -> Tensor:
+        """(…, columns, channels) gives (…, rows, channels), and then a row of zeros with `spare_row`."""
         if dense.dim() > 2:
             stacked = dense.movedim(-2, 0)
-            return self.times(stacked.flatten(1)).unflatten(1, stacked.shape[1:]).movedim(0, -2)
-        if leaving_python() or self.rows.value.requires_grad:
-            return self.rows.times(dense)
+            return self.times(stacked.flatten(1), spare_row).unflatten(1, stacked.shape[1:]).movedim(0, -2)
+        if spare_row or leaving_python() or self.rows.value.requires_grad:
+            return self.rows.times(dense, spare_row)
         # The compiler refuses a function that has a forward-mode rule.
         product = _Product if torch.compiler.is_compiling() else _TransformableProduct
         return product.apply(dense, self)  # type: ignore[no-any-return]

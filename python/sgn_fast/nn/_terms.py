@@ -15,7 +15,7 @@ from torch.utils import _pytree as pytree
 
 from .._checks import Spec
 from ._arcs import Arcs
-from ._modes import under_func_transform
+from ._modes import leaving_python, under_func_transform
 from ._sparse import Rows, Sparse, moved
 
 
@@ -73,12 +73,18 @@ class Terms:
         """(…, rows × terms, channels), in the coefficients' type: half precision would overflow."""
         h = h.to(self.counts.dtype)
         for factor in self.factors:
-            h = factor.times(h)
+            # Export takes every size to be 2 or more. With a spare row, that demands nothing of the graph.
+            h = factor.times(h, spare_row=leaving_python())
         return h
 
-    def _times(self, sums: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    def _side_by_side(self, sums: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
         """A vertex's terms side by side, beside their weights."""
-        return sums.reshape(*sums.shape[:-2], self.counts.size(0), weights.size(0)), weights
+        num_rows, width = self.counts.size(0), weights.size(0)
+        if leaving_python():
+            sums = sums.index_select(
+                -2, torch.arange(num_rows * (width // sums.size(-1)), device=sums.device)
+            )
+        return sums.reshape(*sums.shape[:-2], num_rows, width), weights
 
     def weights(self, weight: Tensor) -> Tensor:
         """(terms × channels, channels): the product of weights that each term is to be multiplied by."""
@@ -96,17 +102,17 @@ class Terms:
     def raw(self, h: Tensor, weight: Tensor) -> Tensor:
         """The unscaled aggregate. Call it with autocast off."""
         sums = self.sums(h)
-        return torch.matmul(*self._times(sums, self.weights(weight.to(sums.dtype)))).to(h.dtype)
+        return torch.matmul(*self._side_by_side(sums, self.weights(weight.to(sums.dtype)))).to(h.dtype)
 
     def features(self, h: Tensor, weight: Tensor, count_weight: Tensor) -> list[tuple[Tensor, Tensor]]:
         """The scaled aggregate, as (values, weight) pairs whose products add up to it."""
         directions = normalise(self.sums(h)).to(h.dtype)
-        return [self._times(directions, self.weights(weight)), self._counted(h, count_weight)]
+        return [self._side_by_side(directions, self.weights(weight)), self._counted(h, count_weight)]
 
     def narrow_features(self, h: Tensor, weight: Tensor, count_weight: Tensor) -> list[tuple[Tensor, Tensor]]:
         """Like `features`, with no LayerNorm, and with a matrix of `weight` for each term."""
         weights = weight[: Form(self.depth, *self.form[1:]).num_terms].flatten(0, 1)
-        return [self._times(self.sums(h).to(h.dtype), weights), self._counted(h, count_weight)]
+        return [self._side_by_side(self.sums(h).to(h.dtype), weights), self._counted(h, count_weight)]
 
     def _counted(self, h: Tensor, count_weight: Tensor) -> tuple[Tensor, Tensor]:
         return self.counts.to(h.dtype), count_weight[: self.counts.size(1)]
@@ -161,12 +167,8 @@ def encode(log_counts: Tensor) -> Tensor:
 
 def sum_of_products(pairs: list[tuple[Tensor, Tensor]], bias: Tensor | None = None) -> Tensor:
     (values, weight), *others = pairs
-    return add_products(functional.linear(values, weight.t(), bias), others)
-
-
-def add_products(total: Tensor, pairs: list[tuple[Tensor, Tensor]]) -> Tensor:
-    """May overwrite `total`."""
-    for values, weight in pairs:
+    total = functional.linear(values, weight.t(), bias)
+    for values, weight in others:
         # Autocast passes over in-place operations.
         values, weight = values.to(total.dtype), weight.to(total.dtype)
         in_place = total.dim() == values.dim() == 2 and not under_func_transform()
