@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from sgn_fast.store.manifest import checksum_of
+from sgn_fast.store._manifest import checksum_of
 
 
 def contents(folder):

@@ -1,7 +1,8 @@
 """Fuzzes `load`: python tests/fuzz/fuzz_store.py --seconds 600
 
 A damaged store must be refused or answer as it did before, and writing it again must mend it. A store whose
-checksums were made to fit its damage may answer anything, but only with results or ordinary errors.
+checksums were made to fit its damage may answer anything, but only with results or ordinary errors; opened
+before the damage, it too must refuse or answer as it did.
 """
 
 import sys
@@ -12,7 +13,7 @@ import numpy as np
 from fuzzing import damage, main
 
 import sgn_fast
-from sgn_fast.store.arrays import ArrayInfo
+from sgn_fast.store._arrays import ArrayInfo
 
 sys.path.append(str(Path(__file__).parents[1]))
 from store_tools import contents, rewrite_manifest
@@ -26,9 +27,10 @@ QUESTIONS = [
     lambda store: [chunk.target.tolist() for chunk in store.chunks()],
     lambda store: store.mode == "dfs" and (store.cut_vertices().tolist(), store.cut_edges().tolist()),
     lambda store: store.names is None or store.names.tolist(),
+    lambda store: store.to_arrow().to_pydict(),
     lambda store: store.colours.tolist(),
     lambda store: store.graph.neighbours.tolist(),
-    lambda store: (store.delta, store.mode, store.num_nodes, store.num_pairs, store.nbytes),
+    lambda store: (store.delta, store.mode, store.max_degree, store.num_nodes, store.num_pairs, store.nbytes),
 ]
 
 
@@ -42,6 +44,7 @@ def random_call(rng):
         "roots": rng.choice([None, [rng.randrange(nodes) for _ in range(3)]]),
         "names": rng.choice([None, range(nodes), [f"é{v}" for v in range(nodes)], [10**20] * nodes]),
         "node_attr": rng.choice([None, [v % 2 for v in range(nodes)]]),
+        "max_degree": rng.choice([None, None, 2]),
         "shard_bytes": rng.choice([400, 10**6]),
     }
 
@@ -77,6 +80,8 @@ def try_once(rng, folder):
     call = random_call(rng)
     store = sgn_fast.write(path=folder, **call)
     answers, sound = [question(store) for question in QUESTIONS], contents(folder)
+    opened_before = sgn_fast.load(folder)
+    opened_before.verify()
     kind = rng.choice(["bytes", "array", "json"])
     if kind == "bytes":
         path = rng.choice([folder / "manifest.json", rng.choice(sorted(folder.glob("*/*.npy")))])
@@ -86,6 +91,9 @@ def try_once(rng, folder):
     else:
         rewrite_manifest(folder, lambda content: forge_json(rng, content))
 
+    for question, answer in zip(QUESTIONS, answers, strict=True):
+        with suppress(sgn_fast.StoreError):
+            assert question(opened_before) == answer
     with suppress(sgn_fast.StoreError):
         store = sgn_fast.load(folder, max_memory=1 << 28)
         allowed = sgn_fast.StoreError if kind == "bytes" else (ValueError, LookupError, MemoryError)

@@ -5,6 +5,7 @@ import pickle
 
 import networkx as nx
 import numpy as np
+import pyarrow as pa
 import pytest
 import xxhash
 from hypothesis import given, settings
@@ -23,10 +24,11 @@ def test_a_store_answers_like_the_result(tmp_path_factory, graph, delta, mode, s
     folder = tmp_path_factory.mktemp("stores")
     roots = data.draw(st.none() | st.lists(st.integers(0, len(graph) - 1), max_size=6))
     options = {"roots": roots, "node_attr": data.draw(st.sampled_from([None, np.arange(len(graph)) % 3]))}
+    options["max_degree"] = data.draw(st.sampled_from([None, 2]))
     search = sgn_fast.precompute(graph, delta, mode, **options)
     store = sgn_fast.write(graph, folder / "written", delta, mode, shard_bytes=shard_bytes, **options)
     assert all(np.array_equal(part.colours, search.colours) for part in [store, *store.chunks()])
-    for name in ["delta", "mode", "num_nodes", "num_pairs", "nbytes", "graph"]:
+    for name in ["delta", "mode", "max_degree", "num_nodes", "num_pairs", "nbytes", "graph"]:
         assert getattr(store, name) == getattr(search, name)
     for v in search.roots:
         assert store.ball(v).tolist() == search.ball(v).tolist()
@@ -97,7 +99,12 @@ def test_whole_arrays_obey_max_memory(tmp_path):
     for too_much in [lambda: store.link, store.eta_csr]:
         with pytest.raises(MemoryError, match=r"chunks\(\)"):
             too_much()
-    assert sum(chunk.num_pairs for chunk in store.chunks()) == pairs
+    assert [chunk.num_pairs for chunk in store.chunks()] == [pairs]
+    chunks = list(store.chunks(copy=True))
+    assert store.num_shards == 1 < len(chunks)
+    assert max(chunk.nbytes for chunk in chunks) <= 3.5 * pairs + 16
+    assert all(as_bytes(part) == as_bytes(sgn_fast.precompute(EDGES, 4, roots=part.roots)) for part in chunks)
+    assert np.concatenate([chunk.roots for chunk in chunks]).tolist() == store.roots.tolist()
 
 
 @pytest.mark.parametrize("names", [[-4, 7, 90], [5, 2**64, 10**30], ["007", "7", "Zoë"]])
@@ -142,7 +149,8 @@ def test_numpy_alone_reads_it(tmp_path):
 
 
 def test_import_stays_light():
-    code = "import sys, sgn_fast.cli; print({'pyarrow', 'xxhash', 'distributed', 'tqdm'} & set(sys.modules))"
+    heavy = {"pyarrow", "xxhash", "distributed", "tqdm", "filelock"}
+    code = f"import sys, sgn_fast.cli; print({heavy} & set(sys.modules))"
     assert run_python(code) == "set()\n"
 
 
@@ -162,6 +170,56 @@ def test_names_must_be_listed_in_order(tmp_path, names):
         sgn_fast.write([[0], [1]], tmp_path, names=names)
 
 
-def test_names_from_networkx(tmp_path):
-    graph = nx.Graph([("b", "a")])
-    assert sgn_fast.write(graph, tmp_path, names=graph.nodes).names.tolist() == ["b", "a"]
+@pytest.mark.parametrize("names", [["b", "a", "\udce9"], [30, 10, 20]])
+def test_names_from_networkx(tmp_path, names):
+    graph = nx.path_graph(names)
+    assert sgn_fast.write(graph, tmp_path / "a", names=graph.nodes).names.tolist() == names
+    store = sgn_fast.write(graph, tmp_path / "b")
+    assert isinstance(store.graph, sgn_fast.Graph)
+    assert store.names.tolist() == store.graph.names.tolist() == names
+    assert store.graph.index_of(names[1]) == 1
+
+
+def test_a_table_in_and_a_table_out(tmp_path):
+    table = pa.table({"source": ["bo", "ada"], "target": ["cy", "bo"]})
+    store = sgn_fast.write(table, tmp_path, 1, roots=[2, 0], shard_bytes=1)
+    expected = {
+        "root": ["cy", "cy", "ada", "ada"],
+        "vertex": ["cy", "bo", "ada", "bo"],
+        "distance": [0, 1, 0, 1],
+    }
+    assert store.to_arrow().to_pydict() == expected
+    assert pa.concat_tables(chunk.to_arrow() for chunk in store.chunks()).to_pydict() == expected
+
+
+@pytest.mark.parametrize("names", [[(0, 0), (0, 1)], [1, "1"], [0.5, 1.5]])
+def test_names_of_other_types_are_not_stored(tmp_path, names):
+    with pytest.raises(TypeError, match="all integers or all strings"):
+        sgn_fast.write([[0], [1]], tmp_path, names=names)
+    with pytest.warns(UserWarning, match="the store has none"):
+        assert sgn_fast.write(nx.path_graph(names), tmp_path).names is None
+
+
+def test_dfs_refuses_parallel_edges(tmp_path):
+    with pytest.raises(ValueError, match="multigraph=False"):
+        sgn_fast.write(nx.MultiGraph([(0, 1), (0, 1)]), tmp_path, mode="dfs")
+
+
+def test_only_a_cap_takes_format_2(tmp_path):
+    for cap, version in [(None, 1), (0, 2), (3, 2)]:
+        store = sgn_fast.write(EDGES, tmp_path, max_degree=cap, overwrite=True)
+        content = json.loads((tmp_path / "manifest.json").read_text())
+        assert (content["version"], content["settings"].get("max_degree")) == (version, cap)
+        copies = [pickle.loads(pickle.dumps(part)) for part in [store, *store.chunks()]]
+        assert [copy.max_degree for copy in copies] == [cap, cap]
+
+
+def test_shuffled_roots_are_sorted_once(tmp_path, monkeypatch):
+    roots = np.random.default_rng(0).permutation(300)
+    store = sgn_fast.write(EDGES, tmp_path, num_nodes=300, roots=roots, shard_bytes=9000)
+    sorted_sizes, argsort = [], np.argsort
+    monkeypatch.setattr(
+        np, "argsort", lambda a, **options: sorted_sizes.append(len(a)) or argsort(a, **options)
+    )
+    assert all(v in store.ball(v) and not len(store.eta(v, v)) for v in range(300))
+    assert sorted_sizes == [300]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from sample_graphs import random_edges
+from sample_graphs import as_bytes, random_edges
 from store_tools import contents
 
 import sgn_fast
@@ -25,18 +25,18 @@ def client():
         yield client
 
 
-@pytest.mark.parametrize("options", [{"mode": "bfs"}, {"mode": "dfs", "roots": np.arange(4000)[::-3]}])
+@pytest.mark.parametrize("options", [{"max_degree": 8}, {"mode": "dfs", "roots": np.arange(4000)[::-3]}])
 def test_the_bytes_equal_a_local_run(client, tmp_path, monkeypatch, options):
     def count_loads():
-        from sgn_fast.store import cluster, inputs
+        from sgn_fast.store import _cluster, _inputs
 
-        loads = cluster.loads = []
-        cluster.stored_graph = lambda *arguments: loads.append(1) or inputs.stored_graph(*arguments)
+        loads = _cluster.loads = []
+        _cluster.stored_rows = lambda *arguments: loads.append(1) or _inputs.stored_rows(*arguments)
 
     def loads_and_graphs_held():
-        from sgn_fast.store import cluster
+        from sgn_fast.store import _cluster
 
-        return len(cluster.loads), len(cluster._graphs)
+        return len(_cluster.loads), len(_cluster._graphs)
 
     client.run(count_loads)
     monkeypatch.chdir(tmp_path)
@@ -44,6 +44,23 @@ def test_the_bytes_equal_a_local_run(client, tmp_path, monkeypatch, options):
     sgn_fast.write(EDGES, "there", shard_bytes=10**5, client=client, **options)
     assert contents(tmp_path / "here") == contents(tmp_path / "there")
     assert set(client.run(loads_and_graphs_held).values()) - {(0, 0)} == {(1, 0)}
+
+
+def test_a_replacement_is_drafted_on_the_cluster_too(client, tmp_path):
+    sgn_fast.write(EDGES[:, :99], tmp_path / "there", 1)
+    sgn_fast.write(EDGES, tmp_path / "there", 1, client=client, overwrite=True)
+    assert contents(tmp_path / "there") == contents(sgn_fast.write(EDGES, tmp_path / "here", 1).path)
+
+
+def test_graphs_and_results_can_be_scattered(client, tmp_path):
+    search = sgn_fast.precompute(EDGES, 1)
+    store = sgn_fast.write(EDGES, tmp_path, 1, names=[f"v{v}" for v in range(4000)])
+    for graph in [search.graph, store.graph]:
+        found = client.submit(sgn_fast.precompute, client.scatter(graph), 1).result()
+        assert as_bytes(found) == as_bytes(search)
+    assert found.names[7] == "v7"
+    for result in [search, store, next(store.chunks())]:
+        assert client.submit(lambda s: s.eta(5, s.ball(5)[-1]), client.scatter(result)).result() == [5]
 
 
 def test_the_command_takes_a_scheduler(client, tmp_path):

@@ -12,7 +12,7 @@ from sgn_fast import StoreError
 
 
 def write(path, **options):
-    return sgn_fast.write(path_edges(30), path, shard_bytes=1500, names=list("ab" * 15), **options)
+    return sgn_fast.write(path_edges(30), path, shard_bytes=1500, **{"names": list("ab" * 15), **options})
 
 
 @pytest.fixture
@@ -48,18 +48,67 @@ def test_load_itself_checks_sizes(store):
         sgn_fast.load(store)
 
 
+def edit(old, new):
+    return lambda path: path.write_text(path.read_text().replace(old, new))
+
+
+def empty(path):
+    os.truncate(path, 0)
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "cause"),
+    ("damage", "cause"),
     [
-        ('"delta": 2', '"delta": 3', "checksum"),
-        ('"version": 1', '"version": 2', "upgrade"),
-        ("sgn-fast store", "other", "not the manifest"),
-        ("}", "", "damaged"),
+        (edit('"delta": 2', '"delta": 3'), "checksum"),
+        (edit("}", ""), "damaged"),
+        (empty, "empty"),
+        (os.remove, "not a store"),
     ],
 )
-def test_a_changed_manifest(store, old, new, cause):
+@pytest.mark.parametrize("also_emptied", ["nothing", "shard-000001/*", "*/*"])
+def test_a_lost_manifest_is_mended(store, damage, cause, also_emptied):
+    (store / "notes.txt").write_text("mine")
     sound = contents(store)
-    (store / "manifest.json").write_text((store / "manifest.json").read_text().replace(old, new))
+    damage(store / "manifest.json")
+    for path in store.glob(also_emptied):
+        empty(path)
+    with pytest.raises(StoreError, match=cause):
+        sgn_fast.load(store)
+    write(store)
+    assert contents(store) == sound
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"delta": 3},
+        {"mode": "dfs"},
+        {"max_degree": 1},
+        {"roots": [1]},
+        {"names": None},
+        {"names": list("ba" * 15)},
+    ],
+)
+def test_a_lost_manifest_is_no_leave_to_replace_the_store(store, other):
+    empty(store / "manifest.json")
+    before = contents(store)
+    with pytest.raises(FileExistsError, match="not this call's"):
+        write(store, **other)
+    assert contents(store) == before
+    write(store, overwrite=True, **other)
+    assert contents(store) == contents(write(store.with_name("fresh"), **other).path)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (edit('"version": 1', '"version": 3'), "upgrade"),
+        (edit("sgn-fast store", "other"), "not the manifest"),
+    ],
+)
+def test_an_unknown_format_is_replaced_only_on_request(store, change, cause):
+    sound = contents(store)
+    change(store / "manifest.json")
     with pytest.raises(StoreError, match=cause):
         sgn_fast.load(store)
     with pytest.raises(FileExistsError, match="overwrite"):
@@ -74,6 +123,8 @@ def test_a_changed_manifest(store, old, new, cause):
         lambda content: content["shards"].pop(),
         lambda content: content["boundaries"].reverse(),
         lambda content: content["settings"].update(num_nodes=2**40),
+        lambda content: content["settings"].update(max_degree=3),
+        lambda content: content.update(version=2),
         lambda content: content["shards"][0]["link"].update(shape=[1]),
         lambda content: content["input"].update({"../other": content["input"]["graph_ptr"]}),
     ],
@@ -91,14 +142,6 @@ def test_links_are_not_followed(store, tmp_path, name):
     (store / name).symlink_to(tmp_path / "outside")
     with pytest.raises(StoreError, match="no plain"):
         sgn_fast.load(store)
-
-
-def test_a_store_replaced_after_loading_is_noticed(store):
-    loaded = sgn_fast.load(store)
-    loaded.verify()
-    write(store, roots=list(range(29, -1, -1)), overwrite=True)
-    with pytest.raises(StoreError):
-        list(loaded.chunks())
 
 
 def test_what_is_no_store(tmp_path):

@@ -1,11 +1,17 @@
 """The stores in format-1/ were written by the first release. Never write them again: they must stay readable.
 
-Both hold K4 on {0, 1, 2, 3}, the path 3–4–5–6 and the triangle {6, 7, 8}.
+bfs and dfs hold K4 on {0, 1, 2, 3}, the path 3–4–5–6 and the triangle {6, 7, 8}.
 """
 
+import os
+import pickle
+import shutil
 from pathlib import Path
 
-from sample_graphs import poster_graph
+import networkx as nx
+import pytest
+from sample_graphs import as_bytes, poster_graph
+from store_tools import contents
 
 import sgn_fast
 
@@ -31,3 +37,27 @@ def test_dfs_with_chosen_roots_and_integer_names():
     assert store.names.tolist() == list(range(10, 100, 10))
     assert (store.eta(0, 6).tolist(), store.eta(7, 3).tolist()) == ([5, 6, 7, 8], [0, 1, 2, 3, 4])
     assert (store.cut_vertices().tolist(), store.cut_edges().tolist()) == ([4], [[3, 4], [4, 5]])
+
+
+def test_a_half_written_store_resumes_and_gains_the_names_of_its_graph(tmp_path):
+    graph, path = nx.path_graph("abcdefghijkl"), shutil.copytree(FIXTURES / "half-written", tmp_path / "old")
+    with pytest.raises(sgn_fast.StoreError, match="unfinished"):
+        sgn_fast.load(path)
+    written_at = (path / "shard-000000/vertex.npy").stat().st_mtime_ns
+    assert sgn_fast.write(graph, path, shard_bytes=500).names.tolist() == list(graph)
+    assert (path / "shard-000000/vertex.npy").stat().st_mtime_ns == written_at
+    assert contents(path) == contents(sgn_fast.write(graph, tmp_path / "new", shard_bytes=500).path)
+
+
+def test_a_pickled_chunk():
+    chunk = pickle.loads((FIXTURES / "chunk.pickle").read_bytes())
+    assert as_bytes(chunk) == as_bytes(next(sgn_fast.load(FIXTURES / "bfs").chunks()))
+    assert (chunk.names[3], chunk.max_degree, chunk.graph.num_edges) == ("Zoë", None, 12)
+    assert chunk.colours[0] != chunk.colours[1] == chunk.colours[2]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it holds a PosixPath")
+def test_a_pickled_store(monkeypatch):
+    monkeypatch.chdir(FIXTURES)
+    store = pickle.loads((FIXTURES / "store.pickle").read_bytes())
+    assert (store.max_degree, store.names[3], store.eta(5, 8).tolist()) == (None, "Zoë", [6])

@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 
 from .._result import Search
 from .._search import iter_chunks
-from ..store import load
-from ..store.cuts import join_edges, join_vertices
+from ..store import join_edges, join_vertices, load
 from .options import DEFAULT_DELTA, GRAPH_HELP, add_graph, add_limits, add_search, limits, read
 from .output import add_output, cells, open_output, write_table
 

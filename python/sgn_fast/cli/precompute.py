@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..store.writing import SHARD_BYTES, write
+from ..store import SHARD_BYTES, write
 from .info import print_store
 from .options import add_graph, add_limits, add_search, limits, read, size
 from .output import add_json

@@ -1,9 +1,13 @@
-"""Where shards begin: settled before the search, from the graph and a fixed sample of the roots."""
+"""Where shards begin: settled before the search, from the graph and a fixed sample of the roots.
+
+`estimate` cannot serve here. It gives one total, where boundaries need the size near each place, and its
+sample may change between releases, where the same call should make the same bytes.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,17 +25,16 @@ Sizes: TypeAlias = Callable[[NDArray[np.int64]], NDArray[np.int64]]
 """Gives the bytes that the roots at some places take."""
 
 
+def result_bytes(roots: Any, pairs: Any, targets: Any) -> Any:
+    """The size of a result, from numbers or arrays of them."""
+    a_root, a_pair, a_target = _native.RESULT_BYTES
+    return a_root * roots + a_pair * pairs + a_target * targets
+
+
 def root_bytes(search: Search, places: NDArray[np.int64]) -> NDArray[np.int64]:
     """The bytes that the roots at `places` take in `search`."""
     pairs, targets = (ptr[places + 1] - ptr[places] for ptr in (search.root_ptr, search.target_ptr))
-    return np.asarray(20 + 10 * pairs + 4 * targets)
-
-
-def least_bytes(count: int, sizes: Sizes) -> int:
-    """The size if each of `count` roots were as small as the least of a few; 0 where planning is as quick."""
-    if count < 4 * _ROOTS_PER_SAMPLE * _SAMPLES_PER_STRETCH:
-        return 0
-    return count * int(sizes(_sample(count, _SAMPLES_PER_STRETCH)[1]).min())
+    return np.asarray(result_bytes(1, pairs, targets))
 
 
 def _sample(count: int, size: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from .. import _native
-from .._checks import Mode, check_delta, check_mode, whole_number
+from .._checks import Mode, check_delta, check_max_degree, check_mode, whole_number
 from .._result import ARRAY_NAMES
-from .arrays import ArrayInfo, StoreError, check_plain, new_hash
+from ._arrays import ArrayInfo, StoreError, check_plain, new_hash
 
 FORMAT = "sgn-fast store"
-VERSION = 1
+VERSIONS = (1, 2)
 MANIFEST = "manifest.json"
 INPUT = "input"
+INPUT_ARRAYS = ("graph_ptr", "neighbours", "labels", "names", "name_ptr", "name_text", "roots")
 SHARD = re.compile(r"shard-[0-9]{6,}")
 
 Arrays: TypeAlias = dict[str, ArrayInfo]
@@ -27,6 +29,10 @@ _MOST_BYTES = 1 << 30
 _NAME_ARRAYS = {None: set(), "int64": {"names"}} | {
     kind: {"name_ptr", "name_text"} for kind in ("integer", "text")
 }
+
+
+class UnknownFormatError(StoreError):
+    """A manifest is another program's, or a later release's."""
 
 
 def shard_name(index: int) -> str:
@@ -43,6 +49,12 @@ class Settings:
     num_nodes: int
     shard_bytes: int
     names: str | None
+    max_degree: int | None = None
+
+    @property
+    def version(self) -> int:
+        """A release that knows no cap must refuse a capped store, and can read any other."""
+        return 1 if self.max_degree is None else 2
 
 
 @dataclass
@@ -65,13 +77,21 @@ class Manifest:
         places = enumerate(pairwise(self.boundaries))
         return [(index, start, stop) for index, (start, stop) in places if index not in self.shards]
 
+    def files(self, store: Path) -> list[Path]:
+        """Where every array is once the store is complete."""
+        folders = {INPUT: [*self.inputs]} | {shard_name(i): [*ARRAY_NAMES] for i in range(self.num_shards)}
+        return [file for folder, names in folders.items() for file in files_in(store / folder, names)]
+
     def to_bytes(self) -> bytes:
         """The content of the file."""
+        settings = asdict(self.settings)
+        if self.settings.version == 1:
+            del settings["max_degree"]
         content = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": self.settings.version,
             "complete": self.complete,
-            "settings": vars(self.settings),
+            "settings": settings,
             "input": arrays_to_json(self.inputs),
             "boundaries": self.boundaries,
             "shards": [arrays_to_json(self.shards.get(index, {})) for index in range(self.num_shards)],
@@ -87,6 +107,10 @@ class Manifest:
         lengths = roots, roots + 1, pairs, pairs, pairs, roots + 1, targets
         _check_shapes(arrays, {name: (length,) for name, length in zip(ARRAY_NAMES, lengths, strict=True)})
         self.shards[index] = {name: arrays[name] for name in ARRAY_NAMES}
+
+
+def files_in(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [folder / f"{name}.npy" for name in names]
 
 
 def arrays_to_json(arrays: Arrays) -> dict[str, Any]:
@@ -105,13 +129,15 @@ def read_manifest(store: Path) -> Manifest:
     try:
         if check_plain(path).st_size > _MOST_BYTES:
             raise ValueError("it is far too large")
-        content = json.loads(path.read_bytes())
+        if not (text := path.read_bytes()):
+            raise ValueError("it is empty")
+        content = json.loads(text)
         if not isinstance(content, dict) or content.get("format") != FORMAT:
-            raise StoreError(f"{path} is not the manifest of an sgn-fast store")
-        if content["version"] != VERSION:
-            raise StoreError(
-                f"{path} has format version {content['version']!r}, and this release reads version "
-                f"{VERSION}; upgrade sgn-fast"
+            raise UnknownFormatError(f"{path} is not the manifest of an sgn-fast store")
+        if content["version"] not in VERSIONS:
+            raise UnknownFormatError(
+                f"{path} has format version {content['version']!r}, and this release reads up to "
+                f"{VERSIONS[-1]}; upgrade sgn-fast"
             )
         if content.pop("checksum") != checksum_of(content):
             raise ValueError("it does not match its checksum")
@@ -131,7 +157,10 @@ def _from_json(content: dict[str, Any]) -> Manifest:
         whole_number("num_nodes", given["num_nodes"], 0, _native.MAX_NODES),
         whole_number("shard_bytes", given["shard_bytes"], 1, 2**63),
         given["names"],
+        check_max_degree(given.get("max_degree")),
     )
+    if content["version"] != settings.version:
+        raise ValueError("its version does not fit its settings")
     inputs, nodes = _arrays_from_json(content["input"]), settings.num_nodes
     shapes = {"graph_ptr": (nodes + 1,), "labels": (nodes, 2), "names": (nodes,), "name_ptr": (nodes + 1,)}
     names = {"graph_ptr", "neighbours"} | _NAME_ARRAYS[settings.names] | (inputs.keys() & {"labels", "roots"})

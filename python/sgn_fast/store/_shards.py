@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._result import ARRAY_NAMES, Search
-from .arrays import ArrayWriter
-from .manifest import Arrays
+from ._arrays import ArrayWriter
+from ._manifest import Arrays
 
-POINTERS = {"root_ptr": "vertex", "target_ptr": "target"}
-"""Each pointer array, and an array that it points into."""
+POINTERS = {"root_ptr": ("vertex", "distance", "link"), "target_ptr": ("target",)}
+"""Each pointer array, and the arrays that it points into."""
 
 _WORTH_THREADS = 4 << 20
 
@@ -42,7 +42,7 @@ def write_shard(shard: int, pieces: Iterable[Search], drafts: Path, threads: int
             arrays = {name: getattr(piece, name) for name in ARRAY_NAMES}
             for name, into in POINTERS.items():
                 arrays[name] = arrays[name][1:] + ends[name]
-                ends[name] += len(arrays[into])
+                ends[name] += len(arrays[into[0]])
             each: Callable[..., Any] = pool.map if threads > 1 and piece.nbytes > _WORTH_THREADS else map
             list(each(ArrayWriter.append, writers.values(), arrays.values()))
             del piece, arrays
@@ -66,4 +66,5 @@ def slice_of(search: Search, start: int, stop: int) -> Search:
         search.graph,
         search.labels,
         search.names,
+        search.max_degree,
     )

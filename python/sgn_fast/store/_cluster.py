@@ -15,17 +15,18 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
+from .._graph import Graph
 from .._job import new_job
 from .._search import iter_chunks
-from .arrays import ArrayFile
-from .folder import Folder
-from .inputs import stored_graph
-from .manifest import INPUT, Arrays, Manifest, Settings
-from .shards import Draft, write_shard
+from ._arrays import ArrayFile
+from ._disk import sync
+from ._folder import Folder
+from ._inputs import stored_rows
+from ._manifest import INPUT, Arrays, Manifest, Settings, files_in
+from ._shards import Draft, write_shard
 
-# On a worker: the graph of each run, under that run's folder of drafts.
-_graphs: dict[Path, _native.Graph] = {}
+# On a worker: the graph and the input files of each run, under that run's folder of drafts.
+_graphs: dict[Path, tuple[Graph, dict[str, ArrayFile]]] = {}
 _graphs_lock = threading.Lock()
 
 
@@ -85,25 +86,31 @@ def _draft(task: tuple[int, int, int], run: _Run) -> Draft:
     shard, start, stop = task
     if not run.drafts.is_dir():
         raise FileNotFoundError(f"a worker cannot see {run.store}; every worker needs the store at that path")
-    files = {name: ArrayFile(run.store / INPUT, info) for name, info in run.inputs.items()}
     with _graphs_lock:
         if run.drafts not in _graphs:
             # A client that was killed could not say that its run was over.
             for drafts in list(_graphs):
                 if not drafts.is_dir():
                     _forget(drafts)
-            _graphs[run.drafts] = stored_graph(files, new_job(run.threads, run.max_memory))
-        graph = _graphs[run.drafts]
+            files = {name: ArrayFile(run.store / INPUT, info) for name, info in run.inputs.items()}
+            rows = stored_rows(files, new_job(run.threads, run.max_memory))
+            _graphs[run.drafts] = Graph._from_native(rows), files
+        graph, files = _graphs[run.drafts]
     pieces = iter_chunks(
         graph,
         run.settings.delta,
         run.settings.mode,
-        roots=files["roots"].map()[start:stop] if "roots" in files else np.arange(start, stop),
+        roots=files["roots"].read(start, stop) if "roots" in files else np.arange(start, stop),
+        max_degree=run.settings.max_degree,
         threads=run.threads,
         max_memory=run.max_memory,
         progress=False,
     )
-    return write_shard(shard, pieces, run.drafts, run.threads)
+    draft = write_shard(shard, pieces, run.drafts, run.threads)
+    # A sync on the client's machine need not reach this one's cache.
+    for file in files_in(draft.folder, draft.arrays):
+        sync(file)
+    return draft
 
 
 def _forget(drafts: Path) -> None:
