@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
 
@@ -84,13 +84,18 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
-impl Buffer<u32> {
-    /// The elements as counters that all threads can add to.
-    pub(crate) fn as_atomic(&mut self) -> &[AtomicU32] {
-        // SAFETY: `AtomicU32` has the size of `u32`, buffers are aligned for it, and the borrow is exclusive.
-        unsafe { &*(std::ptr::from_mut::<[u32]>(self) as *const [AtomicU32]) }
-    }
+macro_rules! as_atomic {
+    ($($plain:ty => $atomic:ty),*) => {$(
+        impl Buffer<$plain> {
+            /// The elements as cells that all threads can write.
+            pub(crate) fn as_atomic(&mut self) -> &[$atomic] {
+                // SAFETY: the two types have one size, buffers are aligned for both, and the borrow is exclusive.
+                unsafe { &*(std::ptr::from_mut::<[$plain]>(self) as *const [$atomic]) }
+            }
+        }
+    )*};
 }
+as_atomic!(u32 => AtomicU32, u64 => AtomicU64);
 
 impl<T: Pod> Deref for Buffer<T> {
     type Target = [T];
