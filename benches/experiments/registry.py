@@ -9,6 +9,9 @@ NAMES = [
     "graphs",
     "swap",
     "cuts",
+    "links",
+    "vertex_trees",
+    "kernel",
 ]
 
 

@@ -1,6 +1,9 @@
 """Local vertex colouring, fast: a bounded search from every vertex, in Rust, handed to NumPy."""
 
 from ._colours import colour, graph_hash, vertex_hash
+from ._cycles import cycle_counts
+from ._feature_results import CycleCounts, Features
+from ._features import pair_features, vertex_features
 from ._graph import Graph
 from ._native import VERSION as __version__
 from ._result import Search
@@ -12,7 +15,9 @@ from .store import Store, StoreError, load, write
 NamedGraph = Graph
 
 __all__ = [
+    "CycleCounts",
     "Estimate",
+    "Features",
     "Figure",
     "Graph",
     "NamedGraph",
@@ -21,13 +26,16 @@ __all__ = [
     "StoreError",
     "__version__",
     "colour",
+    "cycle_counts",
     "draw",
     "estimate",
     "graph_hash",
     "iter_chunks",
     "load",
+    "pair_features",
     "precompute",
     "read_graph",
+    "vertex_features",
     "vertex_hash",
     "write",
 ]

@@ -19,6 +19,7 @@ __all__ = [
     "colours",
     "cut_edges",
     "cut_vertices",
+    "cycle_counts",
     "estimate",
     "eta",
     "eta_csr",
@@ -29,8 +30,10 @@ __all__ = [
     "graph_hashes",
     "hash_objects",
     "hash_rows",
+    "pair_features",
     "search",
     "to_record",
+    "vertex_features",
     "vertex_hashes",
 ]
 
@@ -128,3 +131,12 @@ def to_record(search: object, delta: int, job: Job) -> _Ids: ...
 def from_records(
     records: _Ids, job: Job
 ) -> tuple[int, str, _Longs, _Ids, NDArray[np.int16], _Ids, _Longs, _Ids]: ...
+def vertex_features(
+    graph: Graph, spec: Spec, roots: NDArray[np.int32] | None, job: Job
+) -> NDArray[np.float64]: ...
+def pair_features(
+    graph: Graph, spec: Spec, pairs: NDArray[np.int32], symmetric: bool, job: Job
+) -> NDArray[np.float64]: ...
+def cycle_counts(
+    graph: Graph, listed: NDArray[np.int32], max_length: int, max_work: float, job: Job
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod colour;
+mod features;
 mod fold;
 mod graph;
 mod job;
@@ -18,6 +19,8 @@ mod _native {
     use super::colour::{
         PyEdgeLabels, colours, graph_hash, graph_hashes, hash_objects, hash_rows, vertex_hashes,
     };
+    #[pymodule_export]
+    use super::features::{cycle_counts, pair_features, vertex_features};
     #[pymodule_export]
     use super::fold::{check_search, fold, from_records, to_record};
     #[pymodule_export]

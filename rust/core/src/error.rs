@@ -59,6 +59,15 @@ pub enum Error {
         num_nodes.saturating_sub(1), Bytes(*needed), Bytes(*limit)
     )]
     NodesDoNotFit { num_nodes: usize, needed: usize, limit: usize },
+    #[error(
+        "counting cycles to length {max_length} would take too long on this graph, as their number grows \
+         exponentially. max_length={longest} would do; or raise max_work"
+    )]
+    TooManyCycles { max_length: usize, longest: usize },
+    #[error("a count of shortest paths is too large for a 64-bit float: lower delta")]
+    TooManyPaths,
+    #[error("pair {0} has one vertex at both ends, but its ends must differ")]
+    PairOfOneVertex(usize),
     #[error("stopped by the job's observer")]
     Interrupted,
 }

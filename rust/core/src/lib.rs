@@ -23,6 +23,7 @@
 mod ball;
 mod colour;
 mod error;
+mod features;
 mod fold;
 mod graph;
 mod names;
@@ -35,6 +36,7 @@ mod visit;
 pub use ball::*;
 pub use colour::*;
 pub use error::{Error, Result};
+pub use features::*;
 pub use fold::*;
 pub use graph::*;
 pub use names::*;
