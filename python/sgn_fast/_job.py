@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from . import _native
@@ -10,6 +11,8 @@ from ._checks import byte_count, whole_number
 
 MAX_THREADS = 1024
 _QUIET_SECONDS = 1.0
+# stderr can be missing, closed or any object with `write`, and the job matters more than its bar.
+_STREAM_ERRORS = (AttributeError, OSError, ValueError)
 
 Progress: TypeAlias = bool | Callable[[str, int, int], object] | None
 
@@ -27,28 +30,36 @@ class ProgressBar:
     def __call__(self, stage: str, done: int, total: int) -> None:
         if callable(self._progress):
             self._progress(stage, done, total)
-        elif self._bar is not None:
+            return
+        try:
+            self._draw(stage, done, total)
+        except _STREAM_ERRORS:
+            self._progress, self._bar = False, None
+
+    def _draw(self, stage: str, done: int, total: int) -> None:
+        if self._bar is None and self._is_wanted():
+            from tqdm.auto import tqdm
+
+            self._bar = tqdm(desc=stage, total=total, initial=done, unit="", unit_scale=True, leave=False)
+        elif self._bar is not None and not self._bar.disable:
             if (stage, total) != (self._bar.desc, self._bar.total) or done < self._bar.n:
                 self._bar.desc, self._bar.total = stage, total
                 self._bar.reset()
             self._bar.update(done - self._bar.n)
-        elif self._is_wanted():
-            from tqdm.auto import tqdm
-
-            self._bar = tqdm(desc=stage, total=total, initial=done, unit="", unit_scale=True, leave=False)
 
     def _is_wanted(self) -> bool:
         if self._progress is not None:
             return bool(self._progress)
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        return watched and time.monotonic() - self._started >= _QUIET_SECONDS
+        is_late = time.monotonic() - self._started >= _QUIET_SECONDS
+        return is_late and ("ipykernel" in sys.modules or sys.stderr.isatty())
 
     def __enter__(self) -> "ProgressBar":
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:
-            self._bar.close()
+            with suppress(*_STREAM_ERRORS):
+                self._bar.close()
 
 
 def new_job(

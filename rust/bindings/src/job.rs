@@ -4,7 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::ffi::{PyObject, PyObject_CallObject};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use sgn_fast::{Error, Job};
 
 #[pyclass(frozen, name = "Job", module = "sgn_fast._native")]
@@ -29,8 +31,8 @@ impl PyJob {
         let mut job = Job::new().observer(move |progress| {
             let outcome = Python::try_attach(|py| {
                 py.check_signals()?;
-                let arguments = (progress.stage, progress.done, progress.total);
-                report.as_ref().map_or(Ok(()), |report| report.call1(py, arguments).map(drop))
+                let arguments = (progress.stage, progress.done, progress.total).into_pyobject(py)?;
+                report.as_ref().map_or(Ok(()), |report| call_or_hang(report.bind(py), &arguments))
             });
             // A daemon thread can outlive the interpreter, and then has nobody to report to.
             let Some(Err(error)) = outcome else { return ControlFlow::Continue(()) };
@@ -86,4 +88,31 @@ impl PyJob {
             _ => PyValueError::new_err(error.to_string()),
         }
     }
+}
+
+/// Before Python 3.14, a daemon thread that wakes while the interpreter exits is ended by `pthread_exit`, which
+/// unwinds its stack. Unwinding through Rayon's frames aborts the process, so the thread hangs here instead, as
+/// later Pythons make it do.
+fn call_or_hang(function: &Bound<'_, PyAny>, arguments: &Bound<'_, PyTuple>) -> PyResult<()> {
+    struct Hang;
+    impl Drop for Hang {
+        fn drop(&mut self) {
+            loop {
+                std::thread::park();
+            }
+        }
+    }
+    type Call = unsafe extern "C" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
+    type CallThatUnwinds = unsafe extern "C-unwind" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
+
+    let hang = Hang;
+    // SAFETY: the two ABIs differ only in whether the callee may unwind. The thread is attached, both objects
+    // are alive, and the call returns a new reference or null with an exception set.
+    let returned = unsafe {
+        // Hidden, or the optimiser would go by the declaration, which says that it never unwinds.
+        let call = std::hint::black_box(std::mem::transmute::<Call, CallThatUnwinds>(PyObject_CallObject));
+        Bound::from_owned_ptr_or_err(function.py(), call(function.as_ptr(), arguments.as_ptr()))
+    };
+    std::mem::forget(hang);
+    returned.map(drop)
 }
