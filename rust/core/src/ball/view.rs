@@ -20,6 +20,11 @@ pub struct Ball<'a> {
 }
 
 impl<'a> Ball<'a> {
+    /// The ball of vertex 0, were it isolated.
+    pub(crate) fn alone() -> Self {
+        Self { vertices: &[0], level_starts: &[0, 1], links: &[0], ..Self::default() }
+    }
+
     /// The root, and then the others in order of distance.
     #[inline]
     pub fn vertices(&self) -> &'a [u32] {

@@ -130,30 +130,31 @@ impl<S: Send> Traversal<'_, S> {
         Ok(())
     }
 
-    /// The pairs within distance 1 are counted exactly; only the rest is scaled up.
+    /// The roots and their neighbours are counted exactly; only the rest is scaled up.
     fn sample(&self, population: &Population, size: usize, bytes: BallBytes) -> Result<Estimate> {
         const SCALED_UP: Column<[f64; 3]> = Column::new(0);
         let (roots, drawn) = (population.roots, population.draw(size)?);
         let (count, size) = (roots.count(self.graph), drawn.len());
+        let per_root = if count == 0 { 0 } else { bytes(&Ball::alone()) };
         let plan = Plan::new(self.job, "sampling", size);
         let mut table = Ragged::<1>::default().collect(plan, &self.workers, |(balls, _), step, piece| {
             let (index, stands_for) = drawn[step];
             let ball = balls.of(index, roots.get(index, self.graph)?)?;
-            let sizes = [ball.level(1).end, ball.vertices().len(), bytes(&ball)];
+            let sizes =
+                [ball.level(1).len(), ball.vertices().len() - 1, bytes(&ball).saturating_sub(per_root)];
             piece.extend(SCALED_UP, &[sizes.map(|size| size as f64 * stands_for)])?;
             Ok(ball.work())
         })?;
         let samples = table.take(SCALED_UP);
         let [near, pairs, bytes] =
             [0, 1, 2].map(|column| samples.iter().map(|sample| sample[column]).sum::<f64>());
-        let (missed, per_pair) =
-            ((count + roots.degree_sum(self.graph)?) as f64 - near, bytes / pairs.max(1.0));
+        let (missed, per_pair) = (roots.degree_sum(self.graph)? as f64 - near, bytes / pairs.max(1.0));
         let mean = (bytes - per_pair * near) / size as f64;
         let squares =
             samples.iter().map(|&[near, _, bytes]| (bytes - per_pair * near - mean).powi(2)).sum::<f64>();
         Ok(Estimate {
-            pairs: (pairs + missed).round() as usize,
-            bytes: (bytes + per_pair * missed).round() as usize,
+            pairs: count + (pairs + missed).round() as usize,
+            bytes: count * per_root + (bytes + per_pair * missed).round() as usize,
             standard_error: if size == count { 0.0 } else { squares.sqrt() },
         })
     }
