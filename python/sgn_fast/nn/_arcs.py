@@ -22,7 +22,8 @@ class Arcs(NamedTuple):
     """How many times each arc counts. None if all count once."""
 
     def to(self, device: torch.device) -> Arcs:
-        return self._make(None if tensor is None else moved(tensor, device) for tensor in self)
+        edge, weight = (None if part is None else moved(part, device) for part in (self.edge, self.weight))
+        return Arcs(moved(self.source, device), moved(self.target, device), edge, weight)
 
     def by_target(self, num_rows: int) -> tuple[Tensor, Arcs]:
         """Where each row's arcs start, and the arcs in that order, with no field left None."""

@@ -226,7 +226,9 @@ class SGNConv(MessagePassing):  # type: ignore[misc]
     ) -> tuple[Tensor, Tensor | None]:
         structure = graph.structure
         own = first_rows(h, structure.counts.size(0))
-        features = [] if self.neighbour_weight is None else [(self._mean(h, graph), self.neighbour_weight)]
+        features: list[tuple[Tensor, Tensor]] = []
+        if self.neighbour_weight is not None:
+            features.append((self._mean(h, graph), self.neighbour_weight))
         if isinstance(structure, Pairs):
             total, pairs = self._carry(structure, h, pairs)
         elif self.count_weight is None:

@@ -94,6 +94,13 @@ class SGN(torch.nn.Module):
         joined = num_layers * width if jk == "cat" else width
         self.lin = None if out_channels is None and jk is None else Linear(joined, self.out_channels)
 
+    @property
+    def _first(self) -> SGNConv:
+        """Speaks for all layers, which have the same options."""
+        first = self.convs[0]
+        assert isinstance(first, SGNConv)
+        return first
+
     def reset_parameters(self) -> None:
         """Draws new weights, and forgets the cached graph."""
         for child in self.children():
@@ -117,10 +124,8 @@ class SGN(torch.nn.Module):
         `precompute` result over all roots. The counts of sampled hops let `GIN` skip work by trimming one hop
         a layer; a search reaches further, so here nothing is trimmed.
         """
-        first = self.convs[0]
-        assert isinstance(first, SGNConv)
-        edge_attr = first._edge_features(edge_weight, edge_attr)
-        prepared = first._prepare(x, edge_index, search, edge_attr, self.num_layers)
+        edge_attr = self._first._edge_features(edge_weight, edge_attr)
+        prepared = self._first._prepare(x, edge_index, search, edge_attr, self.num_layers)
         h, states, pairs = self._encode(x), [], None
         for index, graph in enumerate(prepared):
             step = self.convs[index](h, edge_index, edge_attr, pairs, search=graph)
@@ -144,7 +149,7 @@ class SGN(torch.nn.Module):
         else:
             step = norm(step)
         step = self.dropout(step if self.act_first else self.act(step))
-        return first_rows(h, step.size(-2)) + step
+        return torch.add(first_rows(h, step.size(-2)), step)
 
     def _decode(self, states: list[Tensor]) -> Tensor:
         """The output, from each layer's h. Without `jk`, only the last is read."""
@@ -154,4 +159,4 @@ class SGN(torch.nn.Module):
 
     def __repr__(self) -> str:
         settings = f"num_layers={self.num_layers}, delta={self.delta}, mode={self.mode!r}"
-        return f"SGN({self.in_channels}, {self.out_channels}, {settings}{self.convs[0]._options()})"
+        return f"SGN({self.in_channels}, {self.out_channels}, {settings}{self._first._options()})"

@@ -123,7 +123,7 @@ def _with_arcs(
 
 def _listed_edges(edge_index: Tensor) -> Tensor:
     """A copy on the host. The memo must not hold a view, which would keep `edge_index` alive."""
-    edges = edge_index.as_tensor() if isinstance(edge_index, EdgeIndex) else edge_index
+    edges: Tensor = edge_index.as_tensor() if isinstance(edge_index, EdgeIndex) else edge_index
     if edges.layout != torch.strided:
         return edges.cpu().to_sparse_coo().coalesce().indices().flip(0)
     return edges.to("cpu", copy=True).reshape(2, -1)

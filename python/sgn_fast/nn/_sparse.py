@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ._modes import leaving_python
+from ._modes import leaving_python, under_func_transform
 
 # A GPU walks each row with one thread a channel, so a longer row would keep the whole product waiting.
 LONGEST_GPU_ROW = 256
@@ -89,18 +89,44 @@ class Sparse(NamedTuple):
         """(…, columns, channels) gives (…, rows, channels), and then a row of zeros with `spare_row`."""
         if dense.dim() > 2:
             stacked = dense.movedim(-2, 0)
-            return self.times(stacked.flatten(1), spare_row).unflatten(1, stacked.shape[1:]).movedim(0, -2)
+            product = self.times(stacked.flatten(1), spare_row)
+            return torch.unflatten(product, 1, stacked.shape[1:]).movedim(0, -2)
         if spare_row or leaving_python() or self.rows.value.requires_grad:
             return self.rows.times(dense, spare_row)
-        # The compiler refuses a function that has a forward-mode rule.
-        product = _Product if torch.compiler.is_compiling() else _TransformableProduct
-        return product.apply(dense, self)  # type: ignore[no-any-return]
+        if torch.compiler.is_compiling():
+            return _Product.apply(dense, self)  # type: ignore[no-any-return]
+        function = _MappedProduct if under_func_transform() else _DualProduct
+        return function.apply(dense, self)  # type: ignore[no-any-return]
 
 
 class _Product(torch.autograd.Function):
+    """With no forward-mode rule, which the compiler would refuse."""
+
     @staticmethod
-    def forward(dense: Tensor, matrix: Sparse) -> Tensor:
+    def forward(ctx: Any, dense: Tensor, matrix: Sparse) -> Tensor:
+        ctx.num_columns, ctx.matrix = dense.size(0), matrix
         # Detached, embedding_bag skips the bookkeeping for its own backward pass.
+        return matrix.rows.times(dense.detach())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        rows, transposed = ctx.matrix
+        if transposed is None:
+            transposed = rows.transposed(ctx.num_columns)
+        return Sparse(transposed, rows).times(gradient), None
+
+
+class _DualProduct(_Product):
+    @staticmethod
+    def jvp(ctx: Any, tangent: Tensor, _: None) -> Tensor:
+        return ctx.matrix.times(tangent)  # type: ignore[no-any-return]
+
+
+class _MappedProduct(_DualProduct):
+    """In the style that `torch.func` demands, whose every call costs as much as a small product does."""
+
+    @staticmethod
+    def forward(dense: Tensor, matrix: Sparse) -> Tensor:  # type: ignore[override]
         return matrix.rows.times(dense.detach())
 
     @staticmethod
@@ -108,18 +134,7 @@ class _Product(torch.autograd.Function):
         ctx.num_columns, ctx.matrix = inputs[0].size(0), inputs[1]
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        rows, transposed = ctx.matrix
-        return Sparse(transposed or rows.transposed(ctx.num_columns), rows).times(gradient), None
-
-
-class _TransformableProduct(_Product):
-    @staticmethod
-    def jvp(ctx: Any, tangent: Tensor, _: None) -> Tensor:
-        return ctx.matrix.times(tangent)  # type: ignore[no-any-return]
-
-    @staticmethod
     def vmap(info: Any, in_dims: tuple[int, Any], dense: Tensor, matrix: Sparse) -> tuple[Tensor, int]:
         if any(dim is not None for dim in torch.utils._pytree.tree_leaves(in_dims[1])):
-            raise ValueError("vmap cannot map over graphs: join them in a PyG Batch")
+            raise ValueError("vmap cannot map over graphs or edge masks: join the graphs in a PyG Batch")
         return matrix.times(dense.movedim(in_dims[0], 0)), 0
