@@ -30,7 +30,7 @@ mod _native {
     #[pymodule_export]
     use super::names::PyNames;
     #[pymodule_export]
-    use super::search::{cut_edges, cut_vertices, estimate, eta, eta_csr, fitting_cap, search};
+    use super::search::{block_tree, cut_edges, cut_vertices, estimate, eta, eta_csr, fitting_cap, search};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

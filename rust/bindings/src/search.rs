@@ -127,6 +127,17 @@ pub fn eta_csr<'py>(
 }
 
 #[pyfunction]
+pub fn block_tree<'py>(
+    py: Python<'py>,
+    search: Arrays<'py>,
+    job: &PyJob,
+) -> PyResult<(Offsets<'py>, Offsets<'py>)> {
+    let view = search.view()?;
+    let (above, block) = job.run(py, |job| view.block_tree(job))?;
+    Ok((to_numpy(py, above)?, to_numpy(py, block)?))
+}
+
+#[pyfunction]
 pub fn cut_vertices<'py>(py: Python<'py>, search: Arrays<'py>, job: &PyJob) -> PyResult<Ids<'py>> {
     let view = search.view()?;
     to_numpy(py, job.run(py, |job| view.cut_vertices(job))?)

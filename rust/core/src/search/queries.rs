@@ -2,7 +2,7 @@
 
 use crate::ball::StoredBall;
 use crate::runtime::{PerThread, Plan};
-use crate::{Buffer, Column, Error, Job, Mode, Ragged, Result, SearchView, Sink};
+use crate::{Buffer, Column, Error, Job, Mode, Piece, Ragged, Result, SearchView, Sink, Table};
 
 impl SearchView<'_> {
     /// The sorted vertices that `vertex` listens to in the search from the `root_index`-th root, or `None` if
@@ -31,6 +31,38 @@ impl SearchView<'_> {
         Ok(Some(eta))
     }
 
+    /// Dfs only: the balls' block trees, numbered over all roots. For each pair, the pair across its bridge or at
+    /// the head of its block, which at a root is the pair itself; and that block, or else -1.
+    pub fn block_tree(&self, job: &Job) -> Result<(Buffer<i64>, Buffer<i64>)> {
+        const ABOVE: Column<i64> = Column::new(0);
+        const BLOCK: Column<i64> = Column::new(1);
+        let mut table = self.each_dfs_root::<2>("listing blocks", job, |index, piece| {
+            let (root, first_pair, first_block) =
+                (self.root(index)?, self.root_ptr[index], self.target_ptr[index]);
+            for (position, above) in piece.append(ABOVE, root.link.len())?.iter_mut().enumerate() {
+                *above = first_pair as i64 + root.above(position) as i64;
+            }
+            for (block, &link) in piece.append(BLOCK, root.link.len())?.iter_mut().zip(root.link) {
+                *block = if link < 0 { first_block as i64 + i64::from(!link) } else { -1 };
+            }
+            Ok(root.link.len())
+        })?;
+        Ok((table.take(ABOVE), table.take(BLOCK)))
+    }
+
+    fn each_dfs_root<const N: usize>(
+        &self,
+        what: &'static str,
+        job: &Job,
+        step: impl Fn(usize, &mut Piece<N>) -> Result<usize> + Sync,
+    ) -> Result<Table<N>> {
+        if self.mode != Mode::Dfs {
+            return Err(Error::WrongMode { what, needed: Mode::Dfs });
+        }
+        let plan = Plan::new(job, what, self.num_roots());
+        Ragged::default().collect(plan, &PerThread::new(|| Ok(())), |(), index, piece| step(index, piece))
+    }
+
     /// The roots that are cut vertices of their own balls, sorted. Dfs only.
     pub fn cut_vertices(&self, job: &Job) -> Result<Buffer<u32>> {
         self.at_roots("finding cut vertices", job, |root, emit| {
@@ -55,15 +87,10 @@ impl SearchView<'_> {
         job: &Job,
         find: impl Fn(StoredBall, &mut dyn FnMut(T) -> Result<()>) -> Result<()> + Sync,
     ) -> Result<Buffer<T>> {
-        if self.mode != Mode::Dfs {
-            return Err(Error::WrongMode { what, needed: Mode::Dfs });
-        }
         let column = Column::new(0);
-        let plan = Plan::new(job, what, self.num_roots());
-        let mut table =
-            Ragged::<1>::default().collect(plan, &PerThread::new(|| Ok(())), |(), index, piece| {
-                find(self.slices(index)?, &mut |found| piece.extend(column, &[found])).map(|()| 16)
-            })?;
+        let mut table = self.each_dfs_root::<1>(what, job, |index, piece| {
+            find(self.slices(index)?, &mut |found| piece.extend(column, &[found])).map(|()| 16)
+        })?;
         let mut found = table.take(column);
         found.sort_unstable();
         let mut kept = 0;
