@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 
 import networkx as nx
-from literal_search import literal_eta
+from literal_search import literal_ball, literal_eta
 
 
 def numbered(signatures):
@@ -37,11 +37,30 @@ def labels_of(graph):
     return numbered(dict(graph.nodes(data="label", default=0)))
 
 
+def label_at(edge, end):
+    """An edge's "label" is one value, or a dict of how it reads at each end."""
+    label = edge.get("label", 0)
+    return label[end] if isinstance(label, dict) else label
+
+
+def as_simple(graph):
+    """A networkx graph of any kind as a simple one, with direction, parallel edges and loops as labels."""
+    arcs = {(u, w): [] for u in graph for w in [u, *nx.all_neighbors(graph, u)]}
+    for u, w, label in graph.edges(data="label", default=0):
+        for arc in {(u, w)} if graph.is_directed() else {(u, w), (w, u)}:
+            arcs[arc].append(label)
+    simple = nx.Graph()
+    for u, label in graph.nodes(data="label", default=0):
+        simple.add_node(u, label=(label, multiset(arcs.pop((u, u)))))
+    for u, w in arcs:
+        there, back = multiset(arcs[u, w]), multiset(arcs[w, u])
+        simple.add_edge(u, w, label={u: (back, there), w: (there, back)})
+    return simple
+
+
 def one_wl(graph, start=None, rounds=None):
     def step(colour):
-        heard = {
-            u: multiset((edge.get("label", 0), colour[w]) for w, edge in graph[u].items()) for u in graph
-        }
+        heard = {u: multiset((label_at(edge, u), colour[w]) for w, edge in graph[u].items()) for u in graph}
         return {u: (colour[u], heard[u]) for u in graph}
 
     return until_stable(labels_of(graph) if start is None else start, step, rounds)
@@ -62,15 +81,21 @@ def three_wl_separates(first, second):
     return len({multiset(colour for key, colour in colours.items() if key[0] == g) for g in (0, 1)}) == 2
 
 
-def literal_colours(graph, delta, mode, rounds=None):
+def literal_colours(graph, delta, mode, rounds=None, max_degree=None):
     """Vertex and edge labels are the attribute "label"."""
     if mode == "edge":
-        return until_stable(labels_of(graph), lambda colour: edge_round(graph, delta, colour), rounds)
-    eta = {(v, u): heard for v in graph for u, (_, heard) in literal_eta(graph, v, delta, mode).items()}
+        return until_stable(
+            labels_of(graph), lambda colour: edge_round(graph, delta, colour, max_degree), rounds
+        )
+    eta = {
+        (v, u): heard
+        for v in graph
+        for u, (_, heard) in literal_eta(graph, v, delta, mode, max_degree).items()
+    }
 
     def pair_step(pair, colour):
         def heard(v, u, w):
-            return (graph[u][w].get("label", 0) if mode == "bfs" else 0), pair[v, w]
+            return (label_at(graph[u][w], u) if mode == "bfs" else 0), pair[v, w]
 
         return {(v, u): (pair[v, u], colour[u], multiset(heard(v, u, w) for w in eta[v, u])) for v, u in eta}
 
@@ -91,13 +116,14 @@ def literal_colours(graph, delta, mode, rounds=None):
     return colour
 
 
-def edge_round(graph, delta, colour):
+def edge_round(graph, delta, colour, max_degree):
     """All searches run as one disjoint union, which makes their colours comparable."""
     searches, start = nx.Graph(), {}
     for v in graph:
-        ball = nx.ego_graph(graph, v, delta)
+        ball = graph.subgraph(literal_ball(graph, v, delta, max_degree))
         for w in graph[v]:
-            searches.add_edges_from(((v, w, a), (v, w, b), data) for a, b, data in ball.edges(data=True))
+            for a, b, edge in ball.edges(data=True):
+                searches.add_edge((v, w, a), (v, w, b), label={(v, w, u): label_at(edge, u) for u in (a, b)})
             start.update({(v, w, u): (colour[u], u == v, u == w) for u in ball})
     found = {}
     for (v, w, _), stable in one_wl(searches, numbered(start)).items():

@@ -1,10 +1,12 @@
 """Local vertex colouring, fast: a bounded search from every vertex, in Rust, handed to NumPy."""
 
 from ._colours import colour, graph_hash, vertex_hash
+from ._counts import colour_counts
 from ._cycles import cycle_counts
 from ._feature_results import CycleCounts, Features
 from ._features import pair_features, vertex_features
 from ._graph import Graph
+from ._isomorphism import isomorphism_classes
 from ._native import VERSION as __version__
 from ._result import Search
 from ._search import Estimate, estimate, iter_chunks, precompute
@@ -26,10 +28,12 @@ __all__ = [
     "StoreError",
     "__version__",
     "colour",
+    "colour_counts",
     "cycle_counts",
     "draw",
     "estimate",
     "graph_hash",
+    "isomorphism_classes",
     "iter_chunks",
     "load",
     "pair_features",

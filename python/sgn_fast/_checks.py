@@ -49,6 +49,12 @@ def check_max_degree(max_degree: int | None) -> int | None:
     return None if max_degree is None else whole_number("max_degree", max_degree, 0, 2**31 - 1)
 
 
+def check_kind(directed: bool | None, multigraph: bool | None) -> None:
+    for name, value in (("directed", directed), ("multigraph", multigraph)):
+        if value is not None and not isinstance(value, bool | np.bool_):
+            raise TypeError(f"{name} is {value!r}, but must be True, False or None")
+
+
 def check_mode(mode: str) -> Mode:
     """The mode of a search that yields η."""
     if mode == "edge":
@@ -63,6 +69,10 @@ def check_mode(mode: str) -> Mode:
 
 def search_spec(delta: int, mode: str, max_degree: int | None) -> Spec:
     return Spec(check_delta(delta), check_mode(mode), check_max_degree(max_degree))
+
+
+def colour_spec(delta: int, mode: str, max_degree: int | None) -> Spec:
+    return Spec(check_delta(delta), check_colour_mode(mode), check_max_degree(max_degree))
 
 
 def check_colour_mode(mode: str) -> str:

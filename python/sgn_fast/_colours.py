@@ -1,23 +1,20 @@
 """Vertex colours, and hashes of vertices and graphs."""
 
 import sys
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import Spec, as_integers, check_colour_mode, check_delta, whole_number
-from ._graph import as_graph
+from ._checks import colour_spec, whole_number
 from ._job import Progress, ProgressBar, new_job
-from ._labels import hash_edge_labels, hash_vertex_labels
+from ._labelled import Labelled, Reading, read_batch, read_labelled
 
-_WAYS_OUT = "Raise max_memory, or lower threads: each needs 20 bytes a vertex."
-# The least that any colouring takes, and what a hash takes once it is a string in a list.
-_BYTES_PER_NODE = 32
+WAYS_OUT = "Raise max_memory, or lower threads: each needs 20 bytes a vertex."
+# What a hash takes once it is a string in a list.
 _BYTES_PER_GRAPH = 200
-
-_Task = tuple[_native.Graph, Spec, NDArray[np.int64] | None, _native.EdgeLabels | None]
 
 
 def colour(
@@ -29,31 +26,42 @@ def colour(
     node_attr: Any = None,
     edge_attr: Any = None,
     rounds: int | None = None,
+    directed: bool | None = None,
+    multigraph: bool | None = None,
+    max_degree: int | None = None,
     threads: int | None = None,
     max_memory: int | None = None,
     progress: Progress = None,
-) -> NDArray[np.int64]:
-    """Colour the vertices, and return each one's class, from 0 to k - 1.
+) -> Any:
+    """Colour the vertices, and return each one's class as an int64, from 0 to k - 1.
 
     Renumbering the vertices moves the classes along with them, but the numbers mean nothing in another
-    graph: `vertex_hash` is for that. Nothing is kept for a pair, so this works where `precompute` cannot fit.
+    call: `vertex_hash` is for that. Nothing is kept for a pair, so this works where `precompute` cannot fit.
 
     Args:
+        edge_index: A `Graph`, or anything that `Graph` takes. Or a list or PyG data set of such graphs, which
+            are coloured as one disjoint union; the result is then a list, with an array for each.
         mode: "bfs" (1-WL at δ = 1, and stronger with each δ), "dfs" (sees cuts, but from δ = 2 on can be
             weaker than 1-WL) or "edge" (the strongest and slowest).
-        node_attr: A label for each vertex, which is a number, a string or a row of numbers; or the name of
-            an attribute of the graph. Numbers compare by exact value. By default every label is 0.
-        edge_attr: The same for each listed edge. All listings of an edge must agree. Not for "dfs".
+        node_attr: A label for each vertex, which is a number, a string or a row of them. Give the labels in
+            order; or by vertex name, as a dict, a pandas Series or a table; or as the name of an attribute of
+            the graph. Numbers compare by exact value. By default every label is 0. For a list of graphs, give
+            an attribute's name, a list with each graph's labels, or all the labels in turn.
+        edge_attr: The same for each listed edge; a dict goes by pairs of names. Unless the graph is a
+            multigraph, all listings of an edge must agree. Not for "dfs".
         rounds: How many rounds to run. By default, until no class splits.
+        directed, multigraph: As for `Graph`. Direction and parallel edges count as edge labels do, so "dfs"
+            refuses them. Loops always count.
 
     The other arguments are those of `precompute`.
     """
-    rounds = _check_rounds(rounds)
+    spec, rounds = colour_spec(delta, mode, max_degree), _check_rounds(rounds)
     with ProgressBar(progress) as bar:
-        job = new_job(threads, max_memory, bar, _WAYS_OUT)
-        return _native.colours(
-            _task(edge_index, delta, mode, num_nodes, node_attr, edge_attr, job), rounds, job
+        job = new_job(threads, max_memory, bar, WAYS_OUT)
+        graph = read_labelled(
+            edge_index, Reading(num_nodes, node_attr, edge_attr, directed, multigraph), mode, job
         )
+        return _for_each_graph(_native.colours(graph.task(spec), rounds, job), graph)
 
 
 def vertex_hash(
@@ -65,20 +73,26 @@ def vertex_hash(
     num_nodes: int | None = None,
     node_attr: Any = None,
     edge_attr: Any = None,
+    directed: bool | None = None,
+    multigraph: bool | None = None,
+    max_degree: int | None = None,
     threads: int | None = None,
     max_memory: int | None = None,
     progress: Progress = None,
-) -> NDArray[np.int64]:
-    """Return a hash of each vertex that is comparable between calls, machines and releases.
+) -> Any:
+    """Return an int64 hash of each vertex that is comparable between calls, machines and releases.
 
     Barring collisions, two vertices have the same hash if and only if `rounds` rounds on the disjoint union
-    of their graphs give them one colour. The arguments are those of `colour`.
+    of their graphs give them one colour. The arguments are those of `colour`, and a list of graphs gives a
+    list of arrays.
     """
-    rounds = whole_number("rounds", rounds, 0, sys.maxsize)
+    spec, rounds = colour_spec(delta, mode, max_degree), whole_number("rounds", rounds, 0, sys.maxsize)
     with ProgressBar(progress) as bar:
-        job = new_job(threads, max_memory, bar, _WAYS_OUT)
-        task = _task(edge_index, delta, mode, num_nodes, node_attr, edge_attr, job)
-        return _native.vertex_hashes(task, rounds, job)
+        job = new_job(threads, max_memory, bar, WAYS_OUT)
+        graph = read_labelled(
+            edge_index, Reading(num_nodes, node_attr, edge_attr, directed, multigraph), mode, job
+        )
+        return _for_each_graph(_native.vertex_hashes(graph.task(spec), rounds, rounds, job), graph)
 
 
 def graph_hash(
@@ -91,6 +105,9 @@ def graph_hash(
     node_attr: Any = None,
     edge_attr: Any = None,
     rounds: int | None = None,
+    directed: bool | None = None,
+    multigraph: bool | None = None,
+    max_degree: int | None = None,
     threads: int | None = None,
     max_memory: int | None = None,
     progress: Progress = None,
@@ -98,57 +115,32 @@ def graph_hash(
     """Return 32 hex digits that are comparable between calls, machines and releases.
 
     Barring collisions, two graphs have the same hash if and only if the colouring does not separate them.
-    Different hashes prove that graphs differ; equal ones do not prove that they are isomorphic.
+    Different hashes prove that graphs differ; `isomorphism_classes` settles those with equal ones.
+
+    A list of graphs, a PyG data set or a batch gives a list, with each graph's hash as if it stood alone.
 
     Args:
-        batch: For each vertex, the number of its graph; a PyG `Batch` brings its own. The result is then a
-            list, with each graph's hash as if it stood alone. No edge may join two graphs.
+        batch: For each vertex, the number of its graph; a PyG `Batch` brings its own. No edge may join two
+            graphs.
 
     The other arguments are those of `colour`.
     """
-    rounds, num_graphs = _check_rounds(rounds), 0
-    if batch is None and hasattr(edge_index, "edge_index"):
-        batch, num_graphs = getattr(edge_index, "batch", None), getattr(edge_index, "num_graphs", 0)
+    spec, rounds = colour_spec(delta, mode, max_degree), _check_rounds(rounds)
     with ProgressBar(progress) as bar:
-        job = new_job(threads, max_memory, bar, _WAYS_OUT)
-        if batch is None:
-            task = _task(edge_index, delta, mode, num_nodes, node_attr, edge_attr, job)
-            return _native.graph_hash(task, rounds, job).hex()
-        batch = _check_batch(batch)
-        if num_nodes is None and (isinstance(edge_index, list | tuple) or hasattr(edge_index, "__array__")):
-            num_nodes = len(batch)
-        task = _task(edge_index, delta, mode, num_nodes, node_attr, edge_attr, job)
-        num_graphs = max(num_graphs, int(batch.max(initial=-1)) + 1)
+        job = new_job(threads, max_memory, bar, WAYS_OUT)
+        reading = Reading(num_nodes, node_attr, edge_attr, directed, multigraph)
+        graph, numbers, num_graphs = read_batch(edge_index, batch, reading, mode, job)
+        if numbers is None:
+            return _native.graph_hash(graph.task(spec), rounds, job).hex()
         job.ensure_memory(_BYTES_PER_GRAPH * num_graphs)
-        return _native.graph_hashes(task, batch, num_graphs, rounds, job).hex(" ", 16).split()
+        return _native.graph_hashes(graph.task(spec), numbers, num_graphs, rounds, job).hex(" ", 16).split()
 
 
 def _check_rounds(rounds: int | None) -> int | None:
     return None if rounds is None else whole_number("rounds", rounds, 0, sys.maxsize)
 
 
-def _check_batch(batch: Any) -> NDArray[np.int32]:
-    numbers = as_integers("batch", batch)
-    if numbers.ndim != 1:
-        raise ValueError(f"batch has shape {numbers.shape}, but must hold one graph number for each vertex")
-    if (strays := numbers[(numbers < 0) | (numbers >= _native.MAX_NODES)]).size:
-        raise ValueError(f"batch holds {strays[0]}, but graph numbers run from 0 to {_native.MAX_NODES - 1}")
-    return numbers.astype(np.int32)
-
-
-def _task(
-    source: Any,
-    delta: int,
-    mode: str,
-    num_nodes: int | None,
-    node_attr: Any,
-    edge_attr: Any,
-    job: _native.Job,
-) -> _Task:
-    delta, mode = check_delta(delta), check_colour_mode(mode)
-    graph = as_graph(source, num_nodes, job, _BYTES_PER_NODE)
-    labels, edge_labels = hash_vertex_labels(node_attr, graph, job), None
-    if edge_attr is not None:
-        listed = hash_edge_labels(edge_attr, graph, job)
-        edge_labels = _native.EdgeLabels(graph.native, graph.listing.edge_index, listed, job)
-    return graph.native, Spec(delta, mode), labels, edge_labels
+def _for_each_graph(values: NDArray[np.int64], graph: Labelled) -> Any:
+    if graph.node_ptr is None:
+        return values
+    return [values[start:stop] for start, stop in pairwise(graph.node_ptr.tolist())]

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import aligned
+from ._checks import aligned, check_kind
 from ._job import Progress, ProgressBar, new_job
 from ._listing import LazyColumns, Listing
 from ._names import NameIndex, as_names, check_names
-from ._sources import check_vertex_count, is_table, list_edges
+from ._sources import check_vertex_count, is_edge_array, is_table, list_edges
 
 _Number = TypeVar("_Number", bound=np.generic)
 _WAYS_OUT = "Raise max_memory."
@@ -78,7 +78,7 @@ class Graph:
             elif columns is not None or bipartite is not None:
                 raise TypeError(f"columns and bipartite are for tables, not for a {type(source).__name__}")
             else:
-                if names is not None and num_nodes is None and _is_edge_array(source):
+                if names is not None and num_nodes is None and is_edge_array(source):
                     num_nodes = len(names)
                 given = as_graph(source, num_nodes, job)
                 listing, rows = given.listing, given.native
@@ -263,14 +263,17 @@ def without_attributes(graph: Graph) -> Graph:
     listing = graph._listing
     if listing is None or (listing.vertex_columns is None and listing.edge_columns is None):
         return graph
-    return _assemble(listing._replace(vertex_columns=None, edge_columns=None), graph._rows)
+    return relisted(graph, listing._replace(vertex_columns=None, edge_columns=None))
+
+
+def relisted(graph: Graph, listing: Listing) -> Graph:
+    """The same rows under a listing of the same edges, loops aside."""
+    return _assemble(listing, graph._rows)
 
 
 def with_kind(listing: Listing, directed: bool | None, multigraph: bool | None) -> Listing:
     """The listing as the caller's `directed=` and `multigraph=` say to read it."""
-    for name, value in (("directed", directed), ("multigraph", multigraph)):
-        if value is not None and not isinstance(value, bool | np.bool_):
-            raise TypeError(f"{name} is {value!r}, but must be True, False or None")
+    check_kind(directed, multigraph)
     if directed is not None:
         listing = listing._replace(directed=bool(directed) and listing.oriented)
     return listing if multigraph is None else listing._replace(multigraph=bool(multigraph))
@@ -292,17 +295,16 @@ def names_or_numbers(graph: Graph) -> NDArray[Any]:
 
 
 def native_from_csr(ptr: NDArray[np.int64], neighbours: NDArray[np.int32]) -> _native.Graph:
-    return _native.Graph.from_csr(aligned(ptr), aligned(neighbours), new_job(ways_out=_WAYS_OUT))
+    job = new_job(ways_out=_WAYS_OUT)
+    return _native.Graph.from_pieces(
+        len(ptr) - 1, len(neighbours), [aligned(ptr)], [aligned(neighbours)], job
+    )
 
 
 def _assemble(listing: Listing | None, rows: _native.Graph | None) -> Graph:
     graph = object.__new__(Graph)
     graph._listing, graph._rows = listing, rows
     return graph
-
-
-def _is_edge_array(source: Any) -> bool:
-    return isinstance(source, list | tuple) or hasattr(source, "__array__")
 
 
 def _detached(listing: Listing, job: _native.Job) -> Listing:
@@ -333,7 +335,7 @@ def _renumbered(listing: Listing, names: NDArray[Any], job: _native.Job) -> List
 
 
 def _read_only(array: NDArray[_Number]) -> NDArray[_Number]:
-    return np.frombuffer(array.tobytes(), array.dtype)
+    return np.frombuffer(array.data.toreadonly(), array.dtype)
 
 
 def _pickle_native(rows: _native.Graph) -> Any:

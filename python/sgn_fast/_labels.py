@@ -1,141 +1,165 @@
-"""`node_attr` and `edge_attr` as hashes that are equal exactly when the labels are."""
+"""`node_attr` and `edge_attr`, however they are given, as hashes in the order of the vertices or edges."""
 
-import math
-import numbers
-import sys
-from collections.abc import Iterable, Sequence
-from decimal import Decimal
-from fractions import Fraction
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import as_array
 from ._graph import Graph, as_graph, names_or_numbers
-from ._listing import column
+from ._label_hashes import Argument, Columns, hash_labels
+from ._listing import column, column_names
+from ._names import NameIndex, as_names
+from ._sources import is_instance, is_table
 
-Argument = Literal["node_attr", "edge_attr"]
-
-# The types that Rust reads as they are, and the exact wider type of each other kind.
-_READ_DIRECTLY = {np.dtype(name) for name in ("f4", "f8", "i8", "i4", "u1", "u8")}
-_WIDENED = {"b": np.uint8, "i": np.int64, "u": np.uint64, "f": np.float64}
-_VALUES_AT_ONCE = 1 << 14
+_KEY_COLUMNS = ("id", "name", "node", "vertex", "node_id", "vertex_id")
 
 
 def hash_vertex_labels(node_attr: Any, graph: Graph, job: _native.Job) -> NDArray[np.int64] | None:
     """Two int64 for each vertex, or None without labels."""
     if node_attr is None:
         return None
+    return hash_labels("node_attr", vertex_labels_in_order(node_attr, graph), graph.num_nodes, job)
+
+
+def hash_edge_labels(edge_attr: Any, graph: Graph, job: _native.Job) -> NDArray[np.int64] | None:
+    """Two int64 for each listed edge, or None without labels."""
+    if edge_attr is None:
+        return None
+    count = graph.listing.edge_index.shape[1]
+    return hash_labels("edge_attr", edge_labels_in_order(edge_attr, graph), count, job)
+
+
+def vertex_labels_in_order(node_attr: Any, graph: Graph) -> Any:
+    if type(node_attr) is np.ndarray:
+        return node_attr
     if isinstance(node_attr, str):
-        node_attr = _attribute("node_attr", node_attr, graph)
-    return hash_labels("node_attr", node_attr, graph.num_nodes, job)
+        return _attribute("node_attr", node_attr, graph)
+    if isinstance(node_attr, Mapping):
+        return _look_up("node_attr", node_attr, names_or_numbers(graph).tolist())
+    if is_instance(node_attr, "pandas", "Series"):
+        return _rows_by_name(Columns([node_attr.to_numpy()], len(node_attr)), node_attr.index, graph)
+    return _vertex_table_in_order(node_attr, graph) if is_table(node_attr) else node_attr
 
 
-def hash_edge_labels(edge_attr: Any, graph: Graph, job: _native.Job) -> NDArray[np.int64]:
-    """Two int64 for each listed edge."""
+def edge_labels_in_order(edge_attr: Any, graph: Graph) -> Any:
     if isinstance(edge_attr, str):
-        edge_attr = _attribute("edge_attr", edge_attr, graph)
-    return hash_labels("edge_attr", edge_attr, graph.listing.edge_index.shape[1], job)
-
-
-def hash_labels(name: Argument, labels: Any, count: int, job: _native.Job) -> NDArray[np.int64]:
-    """Two int64 for each of `count` labels, which are given in order."""
-    rows = _as_rows(name, labels)
-    if len(rows) != count:
-        things = "vertices" if name == "node_attr" else "listed edges"
-        raise ValueError(f"{name} has {len(rows)} labels, but the graph has {count} {things}")
-    try:
-        if isinstance(rows, np.ndarray) and rows.dtype in _READ_DIRECTLY:
-            return _native.hash_rows(rows, job)
-        return _hash_objects(name, rows, job)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
+        return _attribute("edge_attr", edge_attr, graph)
+    if isinstance(edge_attr, Mapping):
+        if graph.multigraph:
+            raise ValueError("edge_attr is a dict, which cannot tell parallel edges apart; pass a list")
+        edges = list(zip(*names_or_numbers(graph)[graph.listing.edge_index].tolist(), strict=True))
+        if not graph.directed:
+            edges = [edge if edge in edge_attr else edge[::-1] for edge in edges]
+        return _look_up("edge_attr", edge_attr, edges)
+    if is_table(edge_attr):
+        columns, length = _columns_of(edge_attr)
+        return Columns(list(columns.values()), length)
+    return edge_attr
 
 
 def vertex_labels(node_attr: Any, graph: Any, num_nodes: int, job: _native.Job) -> NDArray[np.int64] | None:
     if node_attr is None:
         return None
-    if isinstance(node_attr, str):
-        return hash_vertex_labels(node_attr, as_graph(graph, None, job), job)
+    if graph is not None:
+        return hash_vertex_labels(node_attr, as_graph(graph, num_nodes, job), job)
     return hash_labels("node_attr", node_attr, num_nodes, job)
 
 
 def _attribute(name: Argument, key: str, graph: Graph) -> Any:
+    """The labels that the graph's source has under `key`."""
     listing = graph.listing
-    labels = column(listing.vertex_columns if name == "node_attr" else listing.edge_columns, key)
+    columns = listing.vertex_columns if name == "node_attr" else listing.edge_columns
+    labels = column(columns, key)
     if labels is None:
-        raise ValueError(
-            f"{name} is {key!r}, but the graph has no such attribute; pass the labels themselves"
-        )
-    if isinstance(labels, list) and type(None) in set(map(type, labels)):
+        others = ", ".join(map(repr, column_names(columns)[:20]))
+        advice = f"it has {others}" if others else "pass the labels themselves"
+        raise ValueError(f"{name} is {key!r}, but the graph has no such attribute; {advice}")
+    if getattr(labels, "null_count", 0):
+        index = int(np.argmax(np.asarray(labels.is_null())))
+    elif isinstance(labels, list) and type(None) in set(map(type, labels)):
         index = next(index for index, label in enumerate(labels) if label is None)
-        owner = names_or_numbers(graph)[[index] if name == "node_attr" else listing.edge_index[:, index]]
-        shown = ", ".join(map(repr, owner.tolist()))
-        raise ValueError(f"{name} is {key!r}, but {shown} has no such attribute")
-    return labels
+    else:
+        return labels
+    owner = names_or_numbers(graph)[[index] if name == "node_attr" else listing.edge_index[:, index]]
+    shown = ", ".join(map(repr, owner.tolist()))
+    raise ValueError(f"{name} is {key!r}, but {shown} has no such attribute")
 
 
-def _hash_objects(name: Argument, labels: Iterable[Any], job: _native.Job) -> NDArray[np.int64]:
-    """A few at a time: PyO3's copy of them is outside the memory limit, and aborts if it cannot be made."""
-    parts, rows, size = [], [], 0
-    for index, label in enumerate(labels):
-        rows.append([_exact(name, index, value) for value in _as_row(label)])
-        size += 1 + len(rows[-1])
-        if size >= _VALUES_AT_ONCE:
-            parts.append(_native.hash_objects(rows, job))
-            rows, size = [], 0
-    parts.append(_native.hash_objects(rows, job))
-    job.count_as_used(sum(part.nbytes for part in parts))
-    return np.concatenate(parts)
+def _look_up(name: Argument, labels: Mapping[Any, Any], keys: list[Any]) -> list[Any]:
+    try:
+        return list(map(labels.__getitem__, keys))
+    except KeyError:
+        missing = next(key for key in keys if key not in labels)
+        raise ValueError(f"{name} is a dict with no label for {missing!r}") from None
 
 
-def _as_rows(name: Argument, labels: Any) -> NDArray[Any] | Sequence[Any]:
-    """A matrix that Rust can read, or else the labels as they are."""
-    if isinstance(labels, list | tuple):
-        # NumPy would turn [1, "1"] into strings, and round a large integer that stands beside a float.
-        types = set(map(type, labels))
-        if not (types == {float} or (types == {int} and max(map(abs, labels)) < 2**63)):
-            return labels
-    array = as_array(name, labels.toarray() if hasattr(labels, "toarray") else labels)
-    if array.ndim not in (1, 2):
+def _columns_of(table: Any) -> tuple[dict[Any, Any], int]:
+    """A table's columns by name, and its length."""
+    if is_instance(table, "pandas", "DataFrame"):
+        names, columns = list(table.columns), [values.to_numpy() for _, values in table.items()]
+    else:
+        from ._table_source import as_table
+
+        table = as_table(table)
+        names, columns = table.column_names, table.columns
+    if len(set(names)) < len(names):
+        raise ValueError(f"the table of labels has two columns of one name: {names}")
+    return dict(zip(names, columns, strict=True)), len(table)
+
+
+def _vertex_table_in_order(table: Any, graph: Graph) -> Columns:
+    """A row's label is all its cells but the one that names its vertex."""
+    columns, length = _columns_of(table)
+    index = table.index if is_instance(table, "pandas", "DataFrame") else None
+    has_own_index = index is not None and (index.name is not None or not _is_row_numbers(index))
+    key = None if index is not None and index.name is not None else _key_column(columns, graph)
+    if key is not None:
+        index = columns.pop(key)
+    elif not has_own_index:
+        if graph.names is not None and not _is_row_numbers(graph.names):
+            raise ValueError(
+                f"node_attr is a table, but it names the vertices neither in its first column nor in one "
+                f"called {' or '.join(_KEY_COLUMNS[:4])}. If its rows are in the order of the graph's names, "
+                "pass an array"
+            )
+        return Columns(list(columns.values()), length)
+    if not columns:
+        raise ValueError("node_attr is a table that names the vertices, but has no column of labels")
+    return _rows_by_name(Columns(list(columns.values()), length), index, graph)
+
+
+def _key_column(columns: dict[Any, Any], graph: Graph) -> Any:
+    """The column of a vertex table that names the vertices, or None."""
+    if len(columns) < 2:
+        return None
+    titled = [name for name in columns if str(name).lower() in _KEY_COLUMNS]
+    # Without names, a first column that happens to hold each number once is as likely a feature.
+    candidates = titled if graph.names is None else list(dict.fromkeys([*titled, next(iter(columns))]))
+    names = set(names_or_numbers(graph).tolist()) if candidates else set()
+    found = [name for name in candidates if names.issubset(as_names(columns[name]).tolist())]
+    if len(found) > 1 and as_names(columns[found[0]]).tolist() != as_names(columns[found[1]]).tolist():
         raise ValueError(
-            f"{name} is a {type(labels).__name__} of shape {array.shape}, "
-            "but must be a list or array of numbers, strings or rows"
+            f"either {found[0]!r} or {found[1]!r} could name the vertices in node_attr; drop one"
         )
-    if array.dtype.kind not in _WIDENED or array.itemsize > 8:
-        if array.dtype.kind not in "OUTf":
-            raise TypeError(f"{name} has type {array.dtype}, but labels must be real numbers or strings")
-        return array
-    if array.dtype not in _READ_DIRECTLY or not array.flags.aligned:
-        array = array.astype(_WIDENED[array.dtype.kind])
-    return array[:, None] if array.ndim == 1 else array
+    # A column that is called an id, but lacks some vertices, leads to a message that names one.
+    return next(iter(found or titled), None)
 
 
-def _as_row(label: Any) -> Any:
-    if hasattr(label, "tolist"):
-        label = label.tolist()
-    return label if isinstance(label, list | tuple) else (label,)
+def _is_row_numbers(keys: Any) -> bool:
+    return bool(np.array_equal(keys, np.arange(len(keys))))
 
 
-def _exact(name: Argument, index: int, value: Any) -> float | str | bytes:
-    """A string, a float, or the digits of a number that no float equals."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, str):
-        # Refuses a lone surrogate, which Rust cannot hold, more clearly than PyO3 would.
-        value.encode()
-        return value
-    if isinstance(value, float) and value == value:
-        return value
-    if not isinstance(value, numbers.Real | Decimal):
-        raise TypeError(f"{name} holds {value!r}, but labels must be real numbers, strings or rows of them")
-    if value != value:
-        raise ValueError(f"label {index} holds NaN, which equals nothing, not even itself")
-    if value in (math.inf, -math.inf):
-        return float(value)
-    ratio = Fraction(*value.as_integer_ratio())  # type: ignore[union-attr]
-    if abs(ratio) <= sys.float_info.max and float(ratio) == ratio:
-        return float(ratio)
-    return str(ratio).encode()
+def _rows_by_name(labels: Columns, keys: Any, graph: Graph) -> Columns:
+    """The labels whose `keys` are the graph's names. Rows for other names are not looked at."""
+    names = names_or_numbers(graph)
+    rows = NameIndex(as_names(keys), "node_attr").find(names)
+    if (missing := names[rows < 0]).size:
+        raise ValueError(
+            f"node_attr is matched to the vertices by name, and has no label for "
+            f"{missing[:1].tolist()[0]!r}. To go by position, pass an array"
+        )
+    # Numbers past the last vertex point to isolated vertices that `num_nodes` should have added.
+    has_strays = graph.names is None and labels.shape[0] > graph.num_nodes
+    return labels if has_strays else labels.take(rows)

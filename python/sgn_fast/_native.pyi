@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -11,7 +11,6 @@ __all__ = [
     "MIN_BYTES_PER_ROOT",
     "RESULT_BYTES",
     "VERSION",
-    "EdgeLabels",
     "Graph",
     "Job",
     "Names",
@@ -32,6 +31,7 @@ __all__ = [
     "hash_objects",
     "hash_rows",
     "pair_features",
+    "read_arcs",
     "search",
     "to_record",
     "vertex_features",
@@ -74,6 +74,20 @@ class Graph:
     ) -> Graph: ...
     @staticmethod
     def from_csr(ptr: _Longs, neighbours: _Ids, job: Job) -> Graph: ...
+    @staticmethod
+    def from_pieces(
+        num_nodes: int,
+        num_arcs: int,
+        ptr_pieces: Iterable[_Longs],
+        neighbour_pieces: Iterable[_Ids],
+        job: Job,
+    ) -> Graph: ...
+    def ptr_piece(self, start: int, stop: int) -> _Longs: ...
+    def neighbours_piece(self, start: int, stop: int) -> _Ids: ...
+    @property
+    def listed_without_loops(self) -> bool: ...
+    @property
+    def listed_both_ways(self) -> bool: ...
     @property
     def num_nodes(self) -> int: ...
     @property
@@ -100,18 +114,20 @@ def block_tree(search: object, job: Job) -> tuple[_Longs, _Longs]: ...
 def cut_vertices(search: object, job: Job) -> _Ids: ...
 def cut_edges(search: object, job: Job) -> _Ids: ...
 
-@final
-class EdgeLabels:
-    def __new__(
-        cls, graph: Graph, edge_index: NDArray[np.integer[Any]], labels: _Longs, job: Job
-    ) -> EdgeLabels: ...
+_Task: TypeAlias = tuple[Graph, Spec, _Longs | None, _Longs | None]
 
-_Task: TypeAlias = tuple[Graph, Spec, _Longs | None, EdgeLabels | None]
-
-def hash_rows(rows: NDArray[Any], job: Job) -> _Longs: ...
-def hash_objects(rows: list[list[float | str | bytes]], job: Job) -> _Longs: ...
+def hash_rows(rows: NDArray[Any], first: int, job: Job) -> _Longs: ...
+def hash_objects(rows: list[list[float | str | bytes]], first: int, job: Job) -> _Longs: ...
+def read_arcs(
+    graph: Graph,
+    edge_index: NDArray[np.integer[Any]],
+    kinds: NDArray[np.uint8],
+    edge_labels: _Longs | None,
+    vertex_labels: _Longs | None,
+    job: Job,
+) -> tuple[_Longs | None, _Longs | None, tuple[int, int] | None]: ...
 def colours(task: _Task, rounds: int | None, job: Job) -> _Longs: ...
-def vertex_hashes(task: _Task, rounds: int, job: Job) -> _Longs: ...
+def vertex_hashes(task: _Task, first_round: int, last_round: int, job: Job) -> _Longs: ...
 def graph_hash(task: _Task, rounds: int | None, job: Job) -> bytes: ...
 def graph_hashes(task: _Task, batch: _Ids, num_graphs: int, rounds: int | None, job: Job) -> bytes: ...
 

@@ -38,15 +38,23 @@ def is_table(value: object) -> bool:
     return is_instance(value, "pandas", "DataFrame")
 
 
+def is_edge_array(value: object) -> bool:
+    """Whether this gives ids alone, with no vertex count of its own."""
+    if isinstance(value, list | tuple):
+        return not hasattr(value, "edge_index")
+    return hasattr(value, "__array__") and not is_table(value)
+
+
 def is_graph_list(value: Any) -> bool:
     """Whether this holds several graphs, as a list or a PyG data set does, and not two rows of ids."""
     if not isinstance(value, list | tuple):
         return is_instance(value, "torch_geometric.data", "Dataset")
-    return any(map(_is_whole_graph, value[:2]))
+    # A named tuple may be one graph.
+    return not hasattr(value, "edge_index") and any(map(_is_whole_graph, value[:2]))
 
 
 def _is_whole_graph(item: Any) -> bool:
-    if isinstance(item, list | tuple):
+    if isinstance(item, list | tuple) and not hasattr(item, "edge_index"):
         return bool(item) and (isinstance(item[0], list | tuple) or getattr(item[0], "ndim", 0) == 1)
     if hasattr(item, "ndim"):
         return bool(item.ndim == 2)
@@ -110,10 +118,10 @@ def _object_listing(source: Any, num_nodes: int | None) -> Listing:
     if is_instance(source, "torch_geometric.data", "Data"):
         return _pyg_listing(source, num_nodes)
     if hasattr(source, "edge_index"):
-        columns = LazyColumns(lambda: getattr(source, "__dict__", ()), partial(_attribute, source))
+        columns = LazyColumns(lambda: getattr(source, "__dict__", ()), partial(pyg_attribute, source))
         own_count = num_nodes if source.num_nodes is None else source.num_nodes
         return Listing(as_edge_index(source.edge_index), own_count, None, False, False, columns, columns)
-    if not (hasattr(source, "__array__") or isinstance(source, list | tuple)):
+    if not is_edge_array(source):
         raise TypeError(
             f"edge_index is a {type(source).__name__}, but must be a Graph; a (2, E) array, tensor or nested "
             "list; a SciPy sparse matrix; a PyG Data; a networkx or igraph graph; or a table of edges"
@@ -151,11 +159,11 @@ def _pyg_listing(data: Any, num_nodes: int | None) -> Listing:
         edge_index = as_edge_index([] if edges is None else edges)
         if is_stated or num_nodes is None:
             num_nodes = data.num_nodes
-    columns = LazyColumns(data.keys, partial(_attribute, data))
+    columns = LazyColumns(data.keys, partial(pyg_attribute, data))
     return Listing(edge_index, num_nodes, None, None, False, columns, columns)
 
 
-def _attribute(source: Any, name: str) -> Any:
+def pyg_attribute(source: Any, name: str) -> Any:
     values = getattr(source, name, None)
     # A PyG Batch joins tensors, but keeps other attributes as one list or array for each graph.
     in_parts = isinstance(values, list) and len(values) == getattr(source, "num_graphs", None)

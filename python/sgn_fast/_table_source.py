@@ -1,27 +1,60 @@
 """A table of edges as a `Listing`. Importing this loads Arrow."""
 
+from itertools import count
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from . import _native
 from ._listing import Listing
+from ._numbering import number_table
 from ._sources import is_instance
 
 
 def table_listing(
     source: Any, num_nodes: int | None, columns: Any, bipartite: bool | None, job: _native.Job
 ) -> Listing:
-    from ._numbering import number_table
-
-    table = as_table(source)
-    edge_index, names, _ = number_table(
-        table, columns=columns, bipartite=bipartite, num_nodes=num_nodes, job=job
+    table, objects = (
+        _from_pandas(source) if is_instance(source, "pandas", "DataFrame") else (as_table(source), {})
     )
-    return Listing(edge_index, len(names), names, edge_columns=table)
+    options: dict[str, Any] = {"bipartite": bipartite, "num_nodes": num_nodes, "job": job}
+    edge_index, names, ends = number_table(table, columns=columns, **options)
+    if not bipartite and not objects.keys().isdisjoint(ends):
+        # Text stood in for the objects so far.
+        cells = [objects.get(end) or table[end].to_pylist() for end in ends]
+        names = _in_order({*cells[0], *cells[1]})
+        numbers = dict(zip(names, count()))
+        edge_index = np.array([list(map(numbers.__getitem__, side)) for side in cells])
+    attributes = {
+        name: objects.get(name, values)
+        for name, values in zip(table.column_names, table.columns, strict=True)
+    }
+    return Listing(edge_index, len(names), names, edge_columns=attributes)
 
 
 def as_table(source: Any) -> Any:
-    if is_instance(source, "pandas", "DataFrame"):
-        return pa.Table.from_pandas(source, preserve_index=False)
     return source if isinstance(source, pa.Table) else pa.table(source)
+
+
+def _in_order(ids: set[Any]) -> list[Any]:
+    by_text = sorted(ids, key=repr)
+    try:
+        return sorted(by_text)
+    except TypeError:
+        return by_text
+
+
+def _from_pandas(frame: Any) -> tuple[Any, dict[str, list[Any]]]:
+    """A frame as a table, and as lists those columns that Arrow cannot hold, for which the table has text."""
+    names, arrays, objects = list(map(str, frame.columns)), [], {}
+    for name, (_, values) in zip(names, frame.items(), strict=True):
+        try:
+            array = pa.array(values)
+        except (pa.ArrowException, OverflowError):
+            array = None
+        if array is None or (values.dtype == object and pa.types.is_nested(array.type)):
+            objects[name] = values.tolist()
+            array = pa.array(list(map(repr, objects[name])), pa.string(), mask=np.asarray(values.isna()))
+        arrays.append(array)
+    return pa.Table.from_arrays(arrays, names), objects

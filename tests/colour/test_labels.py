@@ -6,6 +6,8 @@ from fractions import Fraction
 
 import networkx as nx
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from literal_colours import classes
@@ -84,9 +86,9 @@ def test_no_labels_are_labels_all_zero(mode, delta):
 
 
 def test_edge_labels_follow_their_listings():
-    listed_again = [[1, 2, 0, 1, 1], [0, 1, 1, 1, 2]]
+    listed_again = [[1, 2, 0, 1], [0, 1, 1, 2]]
     assert len(classes(sgn_fast.colour(PATH, edge_attr=["-", "="]))) == 3
-    assert sgn_fast.graph_hash(listed_again, edge_attr=list("-=-?=")) == sgn_fast.graph_hash(
+    assert sgn_fast.graph_hash(listed_again, edge_attr=list("-=-=")) == sgn_fast.graph_hash(
         PATH, edge_attr=["-", "="]
     )
 
@@ -99,10 +101,10 @@ def test_pyg_brings_attributes_and_batch():
     nothing = pyg.data.Data(
         torch.eye(3, dtype=torch.bfloat16)[:0], torch.tensor(PATH[:, :0]), edge_attr=bonds[:0]
     )
-    options = {"node_attr": "x", "edge_attr": "edge_attr"}
+    options = {"node_attr": "x", "edge_attr": "edge_attr", "directed": False}
     expected = sgn_fast.graph_hash(PATH, node_attr=np.eye(3), edge_attr=bonds.numpy())
     assert sgn_fast.graph_hash(molecule, **options) == expected
-    assert sgn_fast.graph_hash(molecule) == sgn_fast.graph_hash(PATH)
+    assert sgn_fast.graph_hash(molecule, directed=False) == sgn_fast.graph_hash(PATH)
     batch = pyg.data.Batch.from_data_list([molecule, nothing, molecule, nothing])
     assert sgn_fast.graph_hash(batch, **options) == [expected, sgn_fast.graph_hash([])] * 2
 
@@ -136,7 +138,7 @@ def test_a_large_graph_in_a_batch():
         (PATH, {"node_attr": [0, None, 1]}, TypeError, "None"),
         (PATH, {"node_attr": np.ones(3, complex)}, TypeError, "complex"),
         (PATH, {"node_attr": np.ones((3, 2, 2))}, ValueError, r"\(3, 2, 2\)"),
-        (PATH, {"node_attr": {0: 1}}, ValueError, "dict"),
+        (PATH, {"node_attr": {0: 1}}, ValueError, "dict with no label for 1"),
         (PATH, {"node_attr": "x"}, ValueError, "no such attribute"),
         (nx.path_graph("abc"), {"node_attr": "x"}, ValueError, "'a' has no such attribute"),
         ([[0, 1], [1, 0]], {"edge_attr": [0, 2]}, ValueError, r"edge \(1, 0\).*two different labels"),
@@ -179,11 +181,82 @@ def test_a_label_that_is_no_unicode():
 
 def test_a_batch_brings_labels_that_are_lists():
     pyg = pytest.importorskip("torch_geometric")
-    edges = pytest.importorskip("torch").tensor([[0], [1]])
+    edges = pytest.importorskip("torch").tensor([[0, 1], [1, 0]])
     graphs = [pyg.data.Data(edge_index=edges, num_nodes=2, atom=list(atoms)) for atoms in ("CO", "OC", "CN")]
     alone = [sgn_fast.graph_hash(graph, node_attr="atom") for graph in graphs]
     assert alone[0] == alone[1] != alone[2]
     assert sgn_fast.graph_hash(pyg.data.Batch.from_data_list(graphs), node_attr="atom") == alone
-    dataset = pyg.datasets.FakeDataset(2, 5)
-    with pytest.raises(TypeError, match="data set"):
-        sgn_fast.graph_hash(dataset)
+
+
+PEOPLE = nx.path_graph(["cy", "ann", "bob"])
+ROWS = {"name": ["bob", "di", "cy", "ann"], "age": [3, 4, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        dict(zip(*ROWS.values(), strict=True)),
+        pd.Series(ROWS["age"], ROWS["name"]),
+        pd.DataFrame(ROWS),
+        pd.DataFrame(ROWS).set_index("name"),
+        pd.DataFrame({"age": ROWS["age"]}, ROWS["name"]),
+        pa.table(ROWS).select(["age", "name"]),
+        pa.table(ROWS).rename_columns(["who", "age"]),
+    ],
+)
+def test_labels_align_by_name(labels):
+    assert sgn_fast.vertex_hash(PEOPLE, node_attr=labels, rounds=0).tolist() == hashes_of([1, 2, 3])
+
+
+def test_a_tables_row_is_one_label():
+    table = pa.table(ROWS | {"town": list("wxyz"), "share": [0.5] * 4})
+    expected = hashes_of([(1, "y", 0.5), (2, "z", 0.5), (3, "w", 0.5)])
+    assert sgn_fast.vertex_hash(PEOPLE, node_attr=table, rounds=0).tolist() == expected
+
+
+def test_without_names_an_index_holds_vertex_numbers():
+    assert hashes_of(pd.Series([7, 8, 9], [2, 0, 1])) == hashes_of([8, 9, 7])
+    assert hashes_of(pd.DataFrame({"id": [1, 0], "age": [5, 6]})) == hashes_of([6, 5])
+    assert hashes_of(pd.DataFrame({"rank": [1, 0], "age": [5, 6]})) == hashes_of([[1, 5], [0, 6]])
+
+
+def test_edge_labels_by_name():
+    labels = {("ann", "cy"): "-", ("ann", "bob"): "="}
+    assert (
+        sgn_fast.colour(PEOPLE, edge_attr=labels).tolist()
+        == sgn_fast.colour(PATH, edge_attr=["-", "="]).tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("graph", "labels", "message"),
+    [
+        (PEOPLE, pd.Series([1, 2, 3]), "no label for 'cy'"),
+        (PEOPLE, pd.Series([1, 2, 3, 4], ["cy", "ann", "bob", "ann"]), "'ann' more than once"),
+        (PEOPLE, pa.table(ROWS).slice(1), "no label for 'bob'"),
+        (PEOPLE, pd.DataFrame({"age": [1, 2, 3]}), "names the vertices neither"),
+        (PATH, pd.Series([1, 2, 3, 4]), "4 labels.*3 vertices"),
+    ],
+)
+def test_labels_that_do_not_align(graph, labels, message):
+    with pytest.raises(ValueError, match=message):
+        sgn_fast.colour(graph, node_attr=labels)
+
+
+@pytest.mark.parametrize("form", ["scipy", "int8", "sparse tensor", "half tensor"])
+def test_wide_labels_are_converted_in_little_memory(form):
+    labels = scipy.sparse.eye_array(2000, dtype=np.int8, format="coo")
+    expected = hashes_of(labels.toarray().astype(np.uint8))
+    if form != "scipy":
+        labels = labels.toarray()
+    if "tensor" in form:
+        labels = pytest.importorskip("torch").from_numpy(labels)
+        labels = labels.to_sparse() if form == "sparse tensor" else labels.half()
+    tracemalloc.start()
+    try:
+        hashes = sgn_fast.vertex_hash([], num_nodes=2000, node_attr=labels, rounds=0, max_memory=8e6)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert hashes.tolist() == expected
+    assert peak < 8e6

@@ -36,10 +36,11 @@ def cases(draw):
     return graph, draw(st.integers(1, 4)), mode, options
 
 
-@given(cases(), st.sampled_from([None, None, 0, 1, 2]))
-def test_colours_follow_the_pair_rules(case, rounds):
+@given(cases(), st.sampled_from([None, None, 0, 1, 2]), st.sampled_from([None, None, 2, 3]))
+def test_colours_follow_the_pair_rules(case, rounds, max_degree):
     graph, delta, mode, options = case
-    expected = classes(literal_colours(graph, delta, mode, rounds))
+    options["max_degree"] = max_degree
+    expected = classes(literal_colours(graph, delta, mode, rounds, max_degree))
     colours = sgn_fast.colour(graph, delta, mode, rounds=rounds, **options)
     assert classes(colours) == expected
     assert colours.dtype == np.int64
@@ -82,12 +83,12 @@ def test_hashes_agree_with_colouring_the_disjoint_union(mode, delta, rounds):
 
 
 @pytest.mark.parametrize(("mode", "delta"), list(itertools.product(ALL_MODES, [1, 2])))
-@pytest.mark.parametrize("edge_kinds", [1, 2])
-def test_partial_rounds_equal_full_ones(mode, delta, edge_kinds):
+@pytest.mark.parametrize(("edge_kinds", "max_degree"), [(1, None), (2, None), (1, 3)])
+def test_partial_rounds_equal_full_ones(mode, delta, edge_kinds, max_degree):
     """On long thin graphs most rounds revisit few roots, whereas `vertex_hash` always visits all."""
     parts = [nx.path_graph(90), nx.grid_2d_graph(30, 14), nx.lollipop_graph(5, 70), nx.ladder_graph(45)]
     graph = nx.disjoint_union_all([*parts, nx.path_graph(20), nx.path_graph(21), nx.path_graph(21)])
-    options = label(graph, mode, 1, edge_kinds, 0)
+    options = label(graph, mode, 1, edge_kinds, 0) | {"max_degree": max_degree}
     nx.set_edge_attributes(graph, {edge: int(edge[0] % 97 == 5) for edge in graph.edges}, "label")
     for rounds in (3, 7, 16, 100):
         expected = classes(sgn_fast.vertex_hash(graph, delta, mode, rounds=rounds, **options))
@@ -129,7 +130,7 @@ def test_colouring_works_where_the_pairs_would_not_fit():
 @pytest.mark.parametrize("mode", ["bfs", "dfs"])
 def test_a_results_colours_cover_all_vertices(mode):
     edges, labels = random_edges(40, 45), np.arange(40) % 2
-    expected = sgn_fast.colour(edges, 3, mode, num_nodes=40, node_attr=labels)
+    expected = sgn_fast.colour(edges[:, edges[0] != edges[1]], 3, mode, num_nodes=40, node_attr=labels)
     options = {"num_nodes": 40, "node_attr": labels, "roots": [3]}
     search = sgn_fast.precompute(edges, 3, mode, **options)
     chunk = next(sgn_fast.iter_chunks(edges, 3, mode, **options))

@@ -11,7 +11,9 @@ from sample_graphs import poster_graph
 
 import sgn_fast
 
-LABEL, COLOUR, PAIR, ROOT, BLOCK, HEAD, EDGE, MARKED, SEARCH, VERTEX, SETTINGS, OUTPUT = range(12)
+LABEL, COLOUR, PAIR, ROOT, BLOCK, HEAD, EDGE, MARKED, SEARCH, VERTEX, SETTINGS, OUTPUT, ARCS, LOOPS = range(
+    14
+)
 WORD = 2**64
 
 
@@ -38,18 +40,24 @@ def refined(colour, signature):
     return mix(COLOUR, colour[::-1], signature)
 
 
+def reading(graph, u, w):
+    """How the edge u–w reads at u. Its "arcs" hold the labels of the arcs that leave each end."""
+    out, back = (list(map(label, graph[u][w]["arcs"][end])) for end in (u, w))
+    return out[0] if len(out) == 1 and out == back else mix(ARCS, total(back)[::-1], total(out))
+
+
 def across(heard, edge):
-    return heard if edge["bond"] == 0 else mix(EDGE, heard, label(edge["bond"]))
+    return heard if edge == label(0) else mix(EDGE, heard, edge)
 
 
 def wl_signatures(graph, colour):
-    return {u: total(across(colour[w], edge) for w, edge in graph[u].items()) for u in graph}
+    return {u: total(across(colour[w], reading(graph, u, w)) for w in graph[u]) for u in graph}
 
 
 def bfs_pairs(graph, v, delta, colour):
     pair = {}
     for u, (_, heard) in literal_eta(graph, v, delta, "bfs").items():
-        pair[u] = mix(PAIR, colour[u], *(across(pair[w], graph[u][w]) for w in heard))
+        pair[u] = mix(PAIR, colour[u], *(across(pair[w], reading(graph, w, u)) for w in heard))
     return pair
 
 
@@ -99,8 +107,8 @@ def split(colour, signature):
     return {u: colour[u] if wanted[u] == keeper(u) else wanted[u] for u in colour}
 
 
-def output(value, delta, mode, rounds):
-    settings = mix(SETTINGS, (256 * delta + ["bfs", "dfs", "edge"].index(mode), rounds))
+def output(value, delta, mode, rounds, cap=0):
+    settings = mix(SETTINGS, (65536 * cap + 256 * delta + ["bfs", "dfs", "edge"].index(mode), rounds))
     return mix(OUTPUT, value, settings)
 
 
@@ -110,25 +118,43 @@ def as_hex(value):
 
 @pytest.mark.parametrize("tail", [0, 170], ids=["small", "large"])
 @pytest.mark.parametrize(("mode", "delta"), [("bfs", 1), ("bfs", 3), ("dfs", 1), ("dfs", 4), ("edge", 2)])
-def test_hashes_are_as_specified(mode, delta, tail):
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiDiGraph])
+def test_hashes_are_as_specified(mode, delta, tail, kind):
     graph = nx.disjoint_union(poster_graph(), nx.cycle_graph(tail))
     nx.set_node_attributes(graph, {v: "Ñ" if v % 17 == 2 else 1.5 for v in graph}, "atom")
     nx.set_edge_attributes(graph, {e: 2 * (mode != "dfs" and sum(e) % 34 == 1) for e in graph.edges}, "bond")
     options = {"node_attr": "atom", "edge_attr": None if mode == "dfs" else "bond"}
     colour = labels = {v: label(atom) for v, atom in graph.nodes(data="atom")}
+    source = kind(graph)
+    if kind is nx.MultiDiGraph:
+        source.add_edges_from([(4, 4), (4, 4), (8, 8)], bond=1)
+        labels[4], labels[8] = (
+            mix(LOOPS, labels[v][::-1], *[label(mode != "dfs")] * n) for v, n in [(4, 2), (8, 1)]
+        )
+        if mode != "dfs":
+            source.add_edge(0, 1, bond=3)
+            source.remove_edges_from([(6, 5), (20, 21)])
+    for u, w, edge in graph.edges(data=True):
+        edge["arcs"] = {
+            a: [bond for _, head, bond in source.edges(a, data="bond") if head == b]
+            for a, b in [(u, w), (w, u)]
+        }
     for _ in range(2):
         colour = {u: refined(colour[u], s) for u, s in signatures(graph, delta, mode, colour).items()}
-    found = sgn_fast.vertex_hash(graph, delta, mode, rounds=2, **options).view("u8").tolist()
+    found = sgn_fast.vertex_hash(source, delta, mode, rounds=2, **options).view("u8").tolist()
     assert found == [output(colour[v], delta, mode, 2)[0] for v in graph]
-    found = sgn_fast.graph_hash(graph, delta, mode, rounds=2, **options)
+    found = sgn_fast.graph_hash(source, delta, mode, rounds=2, **options)
     assert found == as_hex(output(total(colour.values()), delta, mode, 2))
+
+    found = sgn_fast.graph_hash(source, delta, mode, rounds=2, max_degree=9, **options)
+    assert found == as_hex(output(total(colour.values()), delta, mode, 2, cap=10))
 
     before, colour = None, split(dict.fromkeys(graph, mix(COLOUR)), labels)
     while before != colour:
         last = signatures(graph, delta, mode, colour)
         before, colour = colour, split(colour, last)
     described = total(mix(VERTEX, refined(colour[v], last[v]), labels[v]) for v in graph)
-    assert sgn_fast.graph_hash(graph, delta, mode, **options) == as_hex(
+    assert sgn_fast.graph_hash(source, delta, mode, **options) == as_hex(
         output(described, delta, mode, WORD - 1)
     )
 

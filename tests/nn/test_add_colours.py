@@ -1,10 +1,12 @@
 import io
+from functools import partial
+from pathlib import Path
 
 import networkx as nx
 import pytest
 import torch
 from samples import assorted, data_of, poster
-from torch_geometric.data import Batch
+from torch_geometric.data import Batch, Data
 
 import sgn_fast
 from sgn_fast.transforms import AddColours
@@ -15,7 +17,7 @@ def test_ids_are_the_colours_of_the_union(mode):
     graphs = [data_of(graph) for graph in assorted()]
     transform = AddColours(2, mode, rounds=2).fit(graphs)
     batch = Batch.from_data_list([transform(graph) for graph in graphs])
-    ids, colours = batch.colour.tolist(), sgn_fast.colour(batch, 2, mode, rounds=2).tolist()
+    ids, colours = batch.colour.tolist(), sgn_fast.colour(batch, 2, mode, rounds=2, directed=False).tolist()
     assert len(set(zip(ids, colours, strict=True))) == len(set(colours))
     assert set(ids) == set(range(1, transform.num_colours)) == set(range(1, len(set(colours)) + 1))
     assert AddColours(2, mode, rounds=2).fit(graphs[::-1])(batch).colour.tolist() == ids
@@ -78,3 +80,28 @@ def test_it_must_be_fitted():
         AddColours()(data_of(poster()))
     with pytest.raises(ValueError, match="at least one graph"):
         AddColours().fit([])
+
+
+def test_what_0_1_fitted_keeps_its_ids_on_a_graph_with_a_loop():
+    stored = torch.load(Path(__file__).with_name("released-transforms.pt"), weights_only=False)
+    edges = torch.tensor([[0, 1, 2, 2, 3, 1], [1, 2, 0, 3, 3, 4]])
+    data = Data(torch.tensor([1, 2, 1, 1, 1]), edges, torch.tensor([1, 1, 2, 1, 5, 1]))
+    new = partial(AddColours, node_attr="x", edge_attr="edge_attr")
+    loaded = new().load_state_dict(stored["state"])
+    for transform in (stored["transform"], loaded, new().load_state_dict(loaded.state_dict())):
+        assert transform(data).colour.equal(stored["ids"])
+        assert transform(data).edge_index.equal(edges)
+        assert repr(transform) == stored["repr"]
+    refitted = new().load_state_dict(loaded.fit(data).state_dict())
+    assert refitted(data).colour.all()
+    assert repr(refitted) != stored["repr"]
+
+
+def test_direction_and_caps_count_only_if_asked_for():
+    data = Data(edge_index=torch.tensor([[0, 1, 2, 3], [1, 2, 3, 4]]), num_nodes=5)
+    assert AddColours().fit(data).num_colours == 4
+    assert AddColours(directed=True).fit(data).num_colours == 6
+    capped = AddColours(max_degree=1).fit(data)
+    assert capped.num_colours == 3
+    with pytest.raises(ValueError, match=r"fitted with.*'max_degree': 1"):
+        AddColours().load_state_dict(capped.state_dict())

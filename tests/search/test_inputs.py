@@ -1,5 +1,7 @@
 """Every input form gives the same bytes, and bad input a message that names the cause."""
 
+from collections import namedtuple
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -42,6 +44,7 @@ FORMS = {
     "networkx multidigraph": nx.MultiDiGraph(poster_graph()),
     "scipy array": nx.to_scipy_sparse_array(poster_graph()),
     "scipy matrix": scipy.sparse.coo_matrix((np.r_[np.ones(12), 0], np.hstack([EDGES, [[0], [8]]])), (9, 9)),
+    "named tuple": namedtuple("Edges", "edge_index num_nodes")(EDGES, 9),
     "canonical graph": sgn_fast.precompute(EDGES).graph,
 }
 
@@ -151,10 +154,9 @@ def test_bad_input(call, edges, options, error, message):
         call(edges, **options)
 
 
-@pytest.mark.parametrize("call", [sgn_fast.precompute, sgn_fast.graph_hash])
-def test_two_graphs_are_not_two_rows_of_ids(call):
+def test_two_graphs_are_not_two_rows_of_ids():
     with pytest.raises(TypeError, match="a list of graphs"):
-        call([nx.path_graph(3), nx.cycle_graph(3)])
+        sgn_fast.precompute([nx.path_graph(3), nx.cycle_graph(3)])
 
 
 def test_sizes_may_be_floats():

@@ -1,5 +1,6 @@
 """The result's arrays, chunks and estimates."""
 
+import contextlib
 import copy
 import gc
 import pickle
@@ -37,9 +38,15 @@ def test_torch_shares_the_arrays_without_a_warning():
             assert torch.from_numpy(array).data_ptr() == array.ctypes.data
 
 
-def test_the_graph_cannot_be_made_writable():
+def test_python_cannot_write_to_the_graph():
+    graph = sgn_fast.precompute(poster_graph()).graph
     with pytest.raises(ValueError, match="WRITEABLE"):
-        sgn_fast.precompute(poster_graph()).graph.neighbours.flags.writeable = True
+        graph.neighbours.flags.writeable = True
+    for array in (graph.neighbours, graph.ptr, graph.native.neighbours, graph.native.ptr, graph.degree):
+        # In some versions of NumPy this ignores the read-only flag.
+        with contextlib.suppress(ValueError):
+            np.add.at(array, [3], 10**9)
+    assert as_bytes(sgn_fast.precompute(graph)) == as_bytes(sgn_fast.precompute(poster_graph()))
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::PyBytes;
-use sgn_fast::{Buffer, Colouring, EdgeLabels, Hash, Value};
+use sgn_fast::{Buffer, Colouring, EdgeKind, EdgeLabels, Error, Hash, Job, Value};
 
 use crate::arrays::{to_numpy, unsigned};
 use crate::graph::{PyGraph, with_edges};
@@ -29,16 +29,33 @@ fn as_hashes<'a>(array: &'a PyReadonlyArray2<i64>) -> PyResult<&'a [Hash]> {
     Ok(bytemuck::cast_slice(array.as_slice()?))
 }
 
+/// Hashes `count` labels, which an error numbers from `first`.
+fn hash_block<'a, Row: IntoIterator<Item = Value<'a>>>(
+    first: usize,
+    count: usize,
+    label: impl Fn(usize) -> Row + Sync,
+    job: &Job,
+) -> sgn_fast::Result<Buffer<Hash>> {
+    sgn_fast::hash_labels(count, label, job).map_err(|error| match error {
+        Error::NanLabel(index) => Error::NanLabel(first + index),
+        other => other,
+    })
+}
+
 /// One label for each row of an aligned matrix.
 #[pyfunction]
-pub fn hash_rows<'py>(rows: &Bound<'py, PyUntypedArray>, job: &PyJob) -> PyResult<Bound<'py, PyArray2<i64>>> {
+pub fn hash_rows<'py>(
+    rows: &Bound<'py, PyUntypedArray>,
+    first: usize,
+    job: &PyJob,
+) -> PyResult<Bound<'py, PyArray2<i64>>> {
     macro_rules! try_types {
         ($variant:ident: $($number:ty),*) => {$(
             if let Ok(array) = rows.cast::<PyArray2<$number>>() && rows.is_aligned() {
                 let array = array.try_readonly()?;
                 let view = array.as_array();
                 let label = |row| (0..view.ncols()).map(move |column| Value::$variant(view[[row, column]].into()));
-                return hashes_to_numpy(rows.py(), job.run(rows.py(), |job| sgn_fast::hash_labels(view.nrows(), label, job))?);
+                return hashes_to_numpy(rows.py(), job.run(rows.py(), |job| hash_block(first, view.nrows(), label, job))?);
             }
         )*};
     }
@@ -59,6 +76,7 @@ pub enum Atom {
 pub fn hash_objects<'py>(
     py: Python<'py>,
     rows: Vec<Vec<Atom>>,
+    first: usize,
     job: &PyJob,
 ) -> PyResult<Bound<'py, PyArray2<i64>>> {
     let label = |row: usize| {
@@ -68,46 +86,56 @@ pub fn hash_objects<'py>(
             Atom::Ratio(digits) => Value::Ratio(str::from_utf8(digits).unwrap_or_default()),
         })
     };
-    hashes_to_numpy(py, job.run(py, |job| sgn_fast::hash_labels(rows.len(), label, job))?)
+    hashes_to_numpy(py, job.run(py, |job| hash_block(first, rows.len(), label, job))?)
 }
 
-#[pyclass(frozen, name = "EdgeLabels", module = "sgn_fast._native")]
-pub struct PyEdgeLabels(EdgeLabels);
+type Hashes<'py> = Bound<'py, PyArray2<i64>>;
+type ReadArcs<'py> = (Option<Hashes<'py>>, Option<Hashes<'py>>, Option<(u32, u32)>);
 
-#[pymethods]
-impl PyEdgeLabels {
-    #[new]
-    fn new(
-        graph: &PyGraph,
-        edge_index: &Bound<'_, PyUntypedArray>,
-        labels: PyReadonlyArray2<'_, i64>,
-        job: &PyJob,
-    ) -> PyResult<Self> {
-        let labels = as_hashes(&labels)?;
-        with_edges(edge_index, |edges| {
-            job.run(edge_index.py(), |job| EdgeLabels::new(&graph.0, edges, labels, job))
-        })
-        .map(Self)
-    }
+/// The fields of [`EdgeLabels`]. `kinds` holds `directed + 2 * parallel`, once or for each listed edge.
+#[pyfunction]
+pub fn read_arcs<'py>(
+    graph: &PyGraph,
+    edge_index: &Bound<'py, PyUntypedArray>,
+    kinds: PyReadonlyArray1<'py, u8>,
+    edge_labels: Option<PyReadonlyArray2<'py, i64>>,
+    vertex_labels: Option<PyReadonlyArray2<'py, i64>>,
+    job: &PyJob,
+) -> PyResult<ReadArcs<'py>> {
+    let (py, kinds) = (edge_index.py(), kinds.as_slice()?);
+    let kind = |edge: usize| {
+        let code = kinds.get(edge).or(kinds.first()).unwrap_or(&0);
+        EdgeKind { directed: code & 1 != 0, parallel: code & 2 != 0 }
+    };
+    let edge_labels = edge_labels.as_ref().map(as_hashes).transpose()?;
+    let vertex_labels = vertex_labels.as_ref().map(as_hashes).transpose()?;
+    let EdgeLabels { vertices, arcs, one_way } = with_edges(edge_index, |edges| {
+        job.run(py, |job| EdgeLabels::with_kinds(&graph.0, edges, kind, edge_labels, vertex_labels, job))
+    })?;
+    let to_numpy = |hashes: Option<_>| hashes.map(|hashes| hashes_to_numpy(py, hashes)).transpose();
+    Ok((to_numpy(vertices)?, to_numpy(arcs)?, one_way))
 }
 
-/// The tuple `(graph, spec, vertex labels, edge labels)`.
+/// The tuple `(graph, spec, vertex labels, arc labels)`.
 #[derive(FromPyObject)]
 pub struct Task<'py>(
     Bound<'py, PyGraph>,
     PySpec,
     Option<PyReadonlyArray2<'py, i64>>,
-    Option<Bound<'py, PyEdgeLabels>>,
+    Option<PyReadonlyArray2<'py, i64>>,
 );
 
 impl Task<'_> {
     fn colouring(&self) -> PyResult<Colouring<'_>> {
-        let (Self(graph, _, labels, edge_labels), spec) = (self, self.1.colouring()?);
+        let (Self(graph, _, labels, arc_labels), spec) = (self, self.1.colouring()?);
         let mut colouring = Colouring::new(&graph.get().0, spec.delta, spec.mode).max_degree(spec.max_degree);
         if let Some(labels) = labels {
             colouring = colouring.vertex_labels(as_hashes(labels)?);
         }
-        Ok(edge_labels.as_ref().map_or(colouring, |labels| colouring.edge_labels(&labels.get().0)))
+        if let Some(labels) = arc_labels {
+            colouring = colouring.arc_labels(as_hashes(labels)?);
+        }
+        Ok(colouring)
     }
 }
 
@@ -126,11 +154,12 @@ pub fn colours<'py>(
 pub fn vertex_hashes<'py>(
     py: Python<'py>,
     task: Task<'py>,
-    rounds: usize,
+    first_round: usize,
+    last_round: usize,
     job: &PyJob,
 ) -> PyResult<Longs<'py>> {
     let colouring = task.colouring()?;
-    to_numpy(py, job.run(py, |job| colouring.vertex_hashes(rounds, job))?)
+    to_numpy(py, job.run(py, |job| colouring.vertex_hashes_by_round(first_round..=last_round, job))?)
 }
 
 /// Each hash as 16 bytes, most significant first.

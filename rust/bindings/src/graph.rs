@@ -1,13 +1,12 @@
 //! The canonical graph, from an `edge_index` of any integer type and strides.
 
-use numpy::ndarray::{ArrayView1, ArrayView2, Zip, s};
+use numpy::ndarray::{ArrayView2, Zip, s};
 use numpy::{
     Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods,
 };
 use pyo3::exceptions::{PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
-use sgn_fast::{Edges, Graph, with_simd};
+use sgn_fast::{Edges, Graph, UncheckedRows, with_simd};
 
 use crate::arrays::unsigned;
 use crate::job::PyJob;
@@ -90,6 +89,22 @@ impl PyGraph {
         job.run(ptr.py(), |job| Graph::from_csr(offsets, rows, job)).map(Self)
     }
 
+    #[staticmethod]
+    fn from_pieces(
+        num_nodes: usize,
+        num_arcs: usize,
+        ptr_pieces: &Bound<'_, PyAny>,
+        neighbour_pieces: &Bound<'_, PyAny>,
+        job: &PyJob,
+    ) -> PyResult<Self> {
+        let py = ptr_pieces.py();
+        let mut rows = job.run(py, |job| UncheckedRows::new(num_nodes, num_arcs, job))?;
+        let (offsets, neighbours) = rows.csr_mut();
+        fill::<i64>(bytemuck::cast_slice_mut(offsets), ptr_pieces)?;
+        fill::<i32>(bytemuck::cast_slice_mut(neighbours), neighbour_pieces)?;
+        job.run(py, |job| rows.check(job)).map(Self)
+    }
+
     #[getter]
     fn num_nodes(&self) -> usize {
         self.0.num_nodes()
@@ -101,25 +116,66 @@ impl PyGraph {
     }
 
     #[getter]
-    fn ptr<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        read_only(this, |graph| bytemuck::cast_slice(graph.csr().0))
+    fn listed_without_loops(&self) -> bool {
+        self.0.list_facts().loopless
     }
 
     #[getter]
-    fn neighbours<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<i32>>> {
-        read_only(this, |graph| bytemuck::cast_slice(graph.csr().1))
+    fn listed_both_ways(&self) -> bool {
+        self.0.list_facts().symmetric
+    }
+
+    #[getter]
+    fn ptr<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        self.ptr_piece(py, 0, usize::MAX)
+    }
+
+    #[getter]
+    fn neighbours<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i32>>> {
+        self.neighbours_piece(py, 0, usize::MAX)
+    }
+
+    fn ptr_piece<'py>(
+        &self,
+        py: Python<'py>,
+        start: usize,
+        stop: usize,
+    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        copy_piece(py, bytemuck::cast_slice(self.0.csr().0), start, stop)
+    }
+
+    fn neighbours_piece<'py>(
+        &self,
+        py: Python<'py>,
+        start: usize,
+        stop: usize,
+    ) -> PyResult<Bound<'py, PyArray1<i32>>> {
+        copy_piece(py, bytemuck::cast_slice(self.0.csr().1), start, stop)
     }
 }
 
-/// Read-only, since unchecked indexing rests on the graph. NumPy refuses to make such an array writable again.
-fn read_only<'py, T: Element>(
-    graph: &Bound<'py, PyGraph>,
-    part: fn(&Graph) -> &[T],
+/// `values[start:stop]` as a copy. Unchecked indexing rests on the graph, and `np.add.at` and torch both write
+/// to arrays that are marked read-only.
+fn copy_piece<'py, T: Element + Copy>(
+    py: Python<'py>,
+    values: &[T],
+    start: usize,
+    stop: usize,
 ) -> PyResult<Bound<'py, PyArray1<T>>> {
-    let view = ArrayView1::from(part(&graph.get().0));
-    // SAFETY: the class is frozen, so its buffers stay in place while the array holds it as its base.
-    let array = unsafe { PyArray1::borrow_from_array(&view, graph.clone().into_any()) };
-    // `make_nonwriteable` needs an exclusive borrow, which fails while another thread reads this graph's arrays.
-    array.call_method1(intern!(graph.py(), "setflags"), (false,))?;
+    let piece = values.get(start..stop.min(values.len())).unwrap_or_default();
+    // Through NumPy, which raises `MemoryError` where `PyArray1::from_slice` would panic.
+    let array = py.import("numpy")?.call_method1("empty", (piece.len(), numpy::dtype::<T>(py)))?;
+    let array = array.cast_into::<PyArray1<T>>()?;
+    array.try_readwrite()?.as_slice_mut()?.copy_from_slice(piece);
     Ok(array)
+}
+
+/// Fills `whole` from an iterable of contiguous arrays.
+fn fill<T: Element + Copy>(mut whole: &mut [T], pieces: &Bound<'_, PyAny>) -> PyResult<()> {
+    let mismatch = || PyValueError::new_err("the pieces do not add up to the graph's size");
+    for piece in pieces.try_iter()? {
+        let piece = piece?.cast_into::<PyArray1<T>>()?.try_readonly()?;
+        whole.split_off_mut(..piece.len()).ok_or_else(mismatch)?.copy_from_slice(piece.as_slice()?);
+    }
+    if whole.is_empty() { Ok(()) } else { Err(mismatch()) }
 }

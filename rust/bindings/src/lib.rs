@@ -17,7 +17,7 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::colour::{
-        PyEdgeLabels, colours, graph_hash, graph_hashes, hash_objects, hash_rows, vertex_hashes,
+        colours, graph_hash, graph_hashes, hash_objects, hash_rows, read_arcs, vertex_hashes,
     };
     #[pymodule_export]
     use super::features::{cycle_counts, pair_features, vertex_features};

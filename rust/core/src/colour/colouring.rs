@@ -1,7 +1,10 @@
 //! A graph with a way to colour it, and the rounds that do so.
 
+use std::ops::RangeInclusive;
+
+use super::arcs::{EdgeLabels, check_count};
 use super::hash::{Hash, Kind};
-use super::labels::{self, EdgeLabels};
+use super::labels;
 use super::method::Method;
 use super::partition::Partition;
 use super::round::Signatures;
@@ -50,7 +53,13 @@ impl<'a> Colouring<'a> {
     /// Labels the edges. [`Method::Dfs`] refuses that, since its η is not made of edges.
     #[must_use]
     pub fn edge_labels(self, labels: &'a EdgeLabels) -> Self {
-        Self { arc_labels: Some(&labels.by_arc), ..self }
+        Self { arc_labels: labels.arcs.as_deref(), ..self }
+    }
+
+    /// The same, from [`EdgeLabels::arcs`] alone.
+    #[must_use]
+    pub fn arc_labels(self, labels: &'a [Hash]) -> Self {
+        Self { arc_labels: Some(labels), ..self }
     }
 
     /// Each vertex's class, from 0 up, after `rounds` rounds or, with `None`, once no class splits. The
@@ -64,15 +73,30 @@ impl<'a> Colouring<'a> {
     /// A value for each vertex that is comparable between graphs: two are equal if and only if `rounds`
     /// rounds on the disjoint union give their vertices one colour, barring collisions of 64 bits.
     pub fn vertex_hashes(&self, rounds: usize, job: &Job) -> Result<Buffer<u64>> {
-        let (colours, settings) = (self.colours_after(rounds, job)?, self.settings(Some(rounds)));
-        Buffer::collect(colours.iter().map(|&colour| (colour + settings).mix(Kind::Output).0[0]), job)
+        self.vertex_hashes_by_round(rounds..=rounds, job)
+    }
+
+    /// [`vertex_hashes`](Self::vertex_hashes) after each of these numbers of rounds, with a row for each vertex.
+    pub fn vertex_hashes_by_round(&self, rounds: RangeInclusive<usize>, job: &Job) -> Result<Buffer<u64>> {
+        let width = rounds.size_hint().0;
+        let mut hashes = Buffer::zeroed(self.graph.num_nodes().saturating_mul(width), job)?;
+        let keep = |done: usize, colours: &[Hash]| {
+            if rounds.contains(&done) {
+                let (settings, column) = (self.settings(Some(done)), done - rounds.start());
+                for (row, &colour) in hashes.chunks_exact_mut(width).zip(colours) {
+                    row[column] = (colour + settings).mix(Kind::Output).0[0];
+                }
+            }
+        };
+        self.colours_after(*rounds.end(), keep, job)?;
+        Ok(hashes)
     }
 
     /// A value that two graphs share if and only if the colouring does not separate them within `rounds`
     /// rounds or, with `None`, at all, barring collisions. Equal hashes do not prove isomorphism.
     pub fn graph_hash(&self, rounds: Option<usize>, job: &Job) -> Result<Hash> {
         let sum: Hash = if let Some(rounds) = rounds {
-            self.colours_after(rounds, job)?.iter().copied().sum()
+            self.colours_after(rounds, |_, _| (), job)?.iter().copied().sum()
         } else {
             self.check()?;
             let (partition, signatures) = self.refine(|_, _| false, job)?;
@@ -85,15 +109,8 @@ impl<'a> Colouring<'a> {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let counts = [
-            ("vertex labels", self.labels, self.graph.num_nodes()),
-            ("edge labels", self.arc_labels, self.graph.csr().1.len()),
-        ];
-        for (what, labels, needed) in counts {
-            if let Some(given) = labels.map(<[Hash]>::len).filter(|&given| given != needed) {
-                return Err(Error::WrongCount { what, given, needed });
-            }
-        }
+        check_count("vertex labels", self.labels, self.graph.num_nodes())?;
+        check_count("edge labels", self.arc_labels, self.graph.csr().1.len())?;
         match (self.spec.delta, self.spec.mode, self.arc_labels) {
             (0, ..) => Err(Error::ZeroDelta),
             (_, Method::Dfs, Some(_)) => Err(Error::EdgeLabelsInDfs),
@@ -114,12 +131,19 @@ impl<'a> Colouring<'a> {
     }
 
     /// Colours that spell out each vertex's whole history, and so mean the same in every graph.
-    fn colours_after(&self, rounds: usize, job: &Job) -> Result<Buffer<Hash>> {
+    /// `seen(rounds done, colours)` gets them at the start and after each round.
+    fn colours_after(
+        &self,
+        rounds: usize,
+        mut seen: impl FnMut(usize, &[Hash]),
+        job: &Job,
+    ) -> Result<Buffer<Hash>> {
         self.check()?;
         let mut colours = Buffer::collect(self.each_label(), job)?;
         let mut signatures = Signatures::new(self.graph, self.spec, self.arc_labels, job)?;
         let parts = part_count(job, 2 * colours.len());
-        for _ in 0..rounds {
+        for done in 0..rounds {
+            seen(done, &colours);
             signatures.compute(&colours)?;
             map_slices(job, "colouring", &mut colours, parts, |first, colours| {
                 let pairs = colours.iter_mut().zip(&signatures.values[first..]);
@@ -127,6 +151,7 @@ impl<'a> Colouring<'a> {
                 job.poll()
             })?;
         }
+        seen(rounds, &colours);
         Ok(colours)
     }
 

@@ -26,6 +26,8 @@ pub(super) enum Kind {
     Vertex = 9,
     Settings = 10,
     Output = 11,
+    Arcs = 12,
+    Loops = 13,
 }
 
 impl Hash {
@@ -42,10 +44,16 @@ impl Hash {
         Self::of_bytes(&self.to_u128().to_le_bytes(), kind)
     }
 
-    /// The colour that follows this one. Swapping its words keeps it apart from its like in `signature`.
+    /// The ordered pair of this and `next`. Swapping its words keeps it apart from its like in `next`.
+    #[inline(always)]
+    pub(super) fn followed_by(self, next: Self, kind: Kind) -> Self {
+        (Self([self.0[1], self.0[0]]) + next).mix(kind)
+    }
+
+    /// The colour that follows this one.
     #[inline(always)]
     pub(super) fn refined(self, signature: Self) -> Self {
-        (Self([self.0[1], self.0[0]]) + signature).mix(Kind::Colour)
+        self.followed_by(signature, Kind::Colour)
     }
 
     /// This hash as heard across an edge, whose label is [`Hash::ZERO`] if it has none.

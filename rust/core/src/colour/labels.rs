@@ -1,9 +1,8 @@
 //! Vertex and edge labels as hashes, equal exactly when the labels are.
 
 use super::hash::{Hash, Kind};
-use crate::graph::Reader;
 use crate::runtime::{map_slices, part_count};
-use crate::{Buffer, Edges, Error, Graph, Job, Result};
+use crate::{Buffer, Error, Job, Result};
 
 /// A label, or one entry of a label that is a row. Numbers compare by exact value, whatever their type.
 #[derive(Clone, Copy, Debug)]
@@ -83,45 +82,4 @@ pub fn hash_labels<'a, Row: IntoIterator<Item = Value<'a>>>(
         Ok(())
     })?;
     Ok(hashes)
-}
-
-/// A label for each edge of one [`Graph`].
-#[derive(Debug)]
-pub struct EdgeLabels {
-    /// In the order of the graph's rows; [`Hash::ZERO`] for the label 0.
-    pub(super) by_arc: Buffer<Hash>,
-}
-
-impl EdgeLabels {
-    /// Takes one of `labels` for each of the `edges` that `graph` was built from. All listings of an edge
-    /// must agree.
-    pub fn new(graph: &Graph, edges: &dyn Edges, labels: &[Hash], job: &Job) -> Result<Self> {
-        if labels.len() != edges.count() {
-            return Err(Error::WrongCount {
-                what: "edge labels",
-                given: labels.len(),
-                needed: edges.count(),
-            });
-        }
-        let mut by_arc = Buffer::<Hash>::zeroed(graph.csr().1.len(), job)?;
-        let reader = Reader { edges, num_nodes: Some(graph.num_nodes()), job };
-        reader.blocks(0..labels.len(), |start, sources, targets| {
-            for ((&a, &b), &label) in
-                sources.iter().zip(targets).zip(&labels[start..]).filter(|((a, b), _)| a != b)
-            {
-                for (from, to) in [(a, b), (b, a)] {
-                    let arc = graph.find_arc(from, to, 0).ok_or(Error::EdgesChanged)?;
-                    match std::mem::replace(&mut by_arc[arc], label) {
-                        Hash::ZERO => {}
-                        earlier if earlier == label => break,
-                        _ => return Err(Error::EdgeLabelsDisagree(a, b)),
-                    }
-                }
-            }
-            Ok(())
-        })?;
-        let none = no_label();
-        by_arc.iter_mut().filter(|label| **label == none).for_each(|label| *label = Hash::ZERO);
-        Ok(Self { by_arc })
-    }
 }

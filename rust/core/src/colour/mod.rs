@@ -1,5 +1,6 @@
 //! Vertex colours and hashes.
 
+mod arcs;
 mod batch;
 mod colouring;
 mod distinct;
@@ -13,7 +14,8 @@ mod round;
 mod small_graph;
 mod sweep;
 
+pub use arcs::{EdgeKind, EdgeLabels};
 pub use colouring::Colouring;
 pub use hash::Hash;
-pub use labels::{EdgeLabels, Value, hash_labels};
+pub use labels::{Value, hash_labels};
 pub use method::Method;

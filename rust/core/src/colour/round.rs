@@ -171,8 +171,11 @@ impl<'a> Signatures<'a> {
         self.sums.lend(|sums| {
             for &vertex in changed {
                 let (old, new) = (earlier[vertex as usize], colours[vertex as usize]);
-                for (arc, &neighbour) in graph.row(vertex).zip(graph.neighbours(vertex)) {
-                    let label = arc_labels.map_or(Hash::ZERO, |labels| labels[arc]);
+                for &neighbour in graph.neighbours(vertex) {
+                    // A full round reads each label in the listener's row, and under direction the two differ.
+                    let label = arc_labels
+                        .and_then(|labels| Some(labels[graph.find_arc(neighbour, vertex, 0)?]))
+                        .unwrap_or(Hash::ZERO);
                     sums.add(neighbour, new.across(label) - old.across(label))?;
                 }
             }

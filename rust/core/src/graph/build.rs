@@ -42,22 +42,17 @@ impl Graph {
             other => other,
         })?;
         let reader = Reader { edges, num_nodes: Some(num_nodes), job };
-        if survey.sorted && survey.symmetric {
+        let graph = if survey.sorted && survey.symmetric {
             copy_rows(reader, num_nodes)
         } else {
             sort_rows(reader, num_nodes, !survey.symmetric)
-        }
+        };
+        Ok(graph?.with_list_facts(survey.facts()))
     }
 
     /// Builds the graph from compressed sparse rows, such as [`Graph::csr`] gives.
     pub fn from_csr(offsets: &[u64], neighbours: &[u32], job: &Job) -> Result<Self> {
-        if offsets.first() != Some(&0)
-            || offsets.last() != Some(&(neighbours.len() as u64))
-            || !offsets.is_sorted()
-        {
-            return Err(Error::Inconsistent("row offsets must rise from 0 to the number of neighbours"));
-        }
-        Self::from_edges(CsrEdges { offsets, neighbours }, Some(offsets.len() - 1), job)
+        Self::from_edges(CsrEdges::new(offsets, neighbours)?, Some(offsets.len() - 1), job)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::survey::ListFacts;
 use crate::runtime::Spares;
 use crate::simd::with_simd;
 use crate::{Buffer, Job, Result};
@@ -31,6 +32,7 @@ pub struct Graph {
     offsets: Buffer<u64>,
     neighbours: Buffer<u32>,
     two_sided: bool,
+    list_facts: ListFacts,
     largest_degree: OnceLock<usize>,
     spare_scratch: Spares,
 }
@@ -43,6 +45,7 @@ impl Graph {
             offsets,
             neighbours,
             two_sided: false,
+            list_facts: ListFacts::default(),
             largest_degree: OnceLock::new(),
             spare_scratch: Spares::default(),
         };
@@ -55,6 +58,15 @@ impl Graph {
         let two_sided = ends.all(|(.., last)| last < boundary);
         graph.two_sided = two_sided;
         graph
+    }
+
+    pub(super) fn with_list_facts(self, list_facts: ListFacts) -> Self {
+        Self { list_facts, ..self }
+    }
+
+    /// What is known of the list of edges that the graph was built from.
+    pub fn list_facts(&self) -> ListFacts {
+        self.list_facts
     }
 
     /// Whether every edge crosses one id, as when a bipartite graph is numbered a side at a time.

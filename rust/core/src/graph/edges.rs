@@ -33,13 +33,21 @@ impl<L: AsRef<[(u32, u32)]> + Sync> Edges for L {
     }
 }
 
-/// Compressed sparse rows as a list of edges. `offsets` must rise from 0 to the number of neighbours.
+/// Compressed sparse rows as a list of edges.
 pub(super) struct CsrEdges<'a> {
-    pub offsets: &'a [u64],
-    pub neighbours: &'a [u32],
+    offsets: &'a [u64],
+    neighbours: &'a [u32],
 }
 
-impl CsrEdges<'_> {
+impl<'a> CsrEdges<'a> {
+    pub fn new(offsets: &'a [u64], neighbours: &'a [u32]) -> Result<Self> {
+        let spans = offsets.first() == Some(&0) && offsets.last() == Some(&(neighbours.len() as u64));
+        if !(spans && offsets.is_sorted()) {
+            return Err(Error::Inconsistent("row offsets must rise from 0 to the number of neighbours"));
+        }
+        Ok(Self { offsets, neighbours })
+    }
+
     fn row_of(&self, index: usize) -> usize {
         self.offsets.partition_point(|&offset| offset <= index as u64) - 1
     }

@@ -3,9 +3,12 @@
 mod build;
 mod csr;
 mod edges;
+mod filling;
 mod survey;
 
 pub(crate) use csr::ROW_PADDING;
 pub use csr::{Graph, MAX_NODES};
 pub use edges::Edges;
 pub(crate) use edges::Reader;
+pub use filling::UncheckedRows;
+pub use survey::ListFacts;

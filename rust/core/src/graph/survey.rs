@@ -9,6 +9,16 @@ use crate::Result;
 use crate::runtime::{even_ranges, map_parts, part_count};
 use crate::simd::with_simd;
 
+/// What building a graph found out about its list of edges, which can save reading that again for
+/// [`EdgeLabels`](crate::EdgeLabels). Each is false where it is not known.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ListFacts {
+    /// No edge is a loop.
+    pub loopless: bool,
+    /// Every edge is listed as often backwards as forwards.
+    pub symmetric: bool,
+}
+
 pub(super) struct Survey {
     /// The largest id plus one.
     pub id_bound: usize,
@@ -16,6 +26,7 @@ pub(super) struct Survey {
     pub sorted: bool,
     /// Every edge is listed as often backwards as forwards.
     pub symmetric: bool,
+    has_loops: bool,
 }
 
 /// Follows a stream of edges and tells whether it is sorted, without loops or repeats.
@@ -53,12 +64,13 @@ impl Survey {
         let count = reader.edges.count();
         let ranges = even_ranges(count, part_count(reader.job, count));
         let parts = map_parts(reader.job, "reading edges", ranges, |range| {
-            let (mut order, mut balance) = (SortCheck::default(), 0u64);
+            let (mut order, mut balance, mut has_loops) = (SortCheck::default(), 0u64, false);
             if let Some(previous) = range.start.checked_sub(1) {
                 order.last = reader.edges.ends(previous).map(|id| id as u32).into();
             }
             let id_bound = reader.blocks(range, |_, sources, targets| {
                 order.add(sources, targets);
+                has_loops = has_loops || (order.failed && with_simd(|| any_loop(sources, targets)));
                 balance = balance.wrapping_add(with_simd(
                     #[inline(always)]
                     || signed_hash_sum(sources, targets, seed),
@@ -66,16 +78,26 @@ impl Survey {
                 Ok(())
             });
             // Kept as a value, so that the first bad edge is reported whichever thread finds one first.
-            Ok(id_bound.map(|id_bound| (id_bound, order.failed, balance)))
+            Ok(id_bound.map(|id_bound| (id_bound, order.failed, balance, has_loops)))
         })?;
-        let (mut id_bound, mut sorted, mut balance) = (0, true, 0u64);
+        let (mut id_bound, mut sorted, mut balance, mut has_loops) = (0, true, 0u64, false);
         for part in parts {
             let part = part?;
             (id_bound, sorted, balance) =
                 (id_bound.max(part.0), sorted && !part.1, balance.wrapping_add(part.2));
+            has_loops |= part.3;
         }
-        Ok(Self { id_bound, sorted, symmetric: balance == 0 })
+        Ok(Self { id_bound, sorted, symmetric: balance == 0, has_loops })
     }
+
+    pub fn facts(&self) -> ListFacts {
+        ListFacts { loopless: !self.has_loops, symmetric: self.symmetric }
+    }
+}
+
+#[inline(always)]
+fn any_loop(sources: &[u32], targets: &[u32]) -> bool {
+    sources.iter().zip(targets).fold(false, |found, (a, b)| found | (a == b))
 }
 
 #[inline(always)]

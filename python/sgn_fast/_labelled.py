@@ -1,0 +1,151 @@
+"""What a colouring sees: the simple graph, with direction, parallel edges and loops as labels."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._checks import Spec, as_integers
+from ._graph import Graph, as_graph, from_listing, names_or_numbers, relisted, with_kind
+from ._labels import hash_edge_labels, hash_vertex_labels
+from ._listing import Listing
+from ._sources import is_edge_array, is_graph_list, is_instance
+from ._union import join
+
+# The least that any colouring takes.
+_BYTES_PER_NODE = 32
+_ONE_ARC_EACH = ([(None, False)], [(True, False)])
+
+
+class Reading(NamedTuple):
+    """The caller's arguments that say how to read a graph."""
+
+    num_nodes: int | None = None
+    node_attr: Any = None
+    edge_attr: Any = None
+    directed: bool | None = None
+    multigraph: bool | None = None
+
+
+class Labelled(NamedTuple):
+    """A graph, or the union of a list of them, in which graph i has the vertices from `node_ptr[i]` on.
+
+    Labels are hashes: one for each vertex, its loops included, and one for each entry of the rows.
+    """
+
+    rows: _native.Graph
+    vertex_labels: NDArray[np.int64] | None
+    arc_labels: NDArray[np.int64] | None
+    node_ptr: NDArray[np.int64] | None
+
+    def task(self, spec: Spec) -> "_native._Task":
+        return self.rows, spec, self.vertex_labels, self.arc_labels
+
+
+def read_labelled(source: Any, reading: Reading, mode: str, job: _native.Job) -> Labelled:
+    num_nodes, node_attr, edge_attr, directed, multigraph = reading
+    if type(source) is not np.ndarray and (is_graph_list(source) or isinstance(source, Iterator)):
+        return _read_list(list(source), reading, mode, job)
+    graph = as_graph(source, num_nodes, job, _BYTES_PER_NODE)
+    if directed is not None or multigraph is not None:
+        graph = relisted(graph, with_kind(graph.listing, directed, multigraph))
+    labels = hash_vertex_labels(node_attr, graph, job), hash_edge_labels(edge_attr, graph, job)
+    return _label(graph, [(graph.directed, graph.multigraph)], None, *labels, None, mode, job)
+
+
+def read_batch(
+    source: Any, batch: Any, reading: Reading, mode: str, job: _native.Job
+) -> tuple[Labelled, NDArray[np.int32] | None, int]:
+    """Also each vertex's graph and the number of graphs, for a list or a batch; else None and 1."""
+    num_graphs = 0
+    if batch is None and is_instance(source, "torch_geometric.data", "Data"):
+        batch, num_graphs = getattr(source, "batch", None), getattr(source, "num_graphs", 0)
+    if batch is None:
+        graph = read_labelled(source, reading, mode, job)
+        if graph.node_ptr is None:
+            return graph, None, 1
+        sizes = np.diff(graph.node_ptr)
+        return graph, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), len(sizes)
+    if is_graph_list(source):
+        raise TypeError("batch is for one graph that is a union, but this is a list of graphs")
+    numbers = as_integers("batch", batch)
+    if numbers.ndim != 1:
+        raise ValueError(f"batch has shape {numbers.shape}, but must hold one graph number for each vertex")
+    if (strays := numbers[(numbers < 0) | (numbers >= _native.MAX_NODES)]).size:
+        raise ValueError(f"batch holds {strays[0]}, but graph numbers run from 0 to {_native.MAX_NODES - 1}")
+    if reading.num_nodes is None and is_edge_array(source):
+        reading = reading._replace(num_nodes=len(numbers))
+    numbers = numbers.astype(np.int32)
+    return (
+        read_labelled(source, reading, mode, job),
+        numbers,
+        max(num_graphs, int(numbers.max(initial=-1)) + 1),
+    )
+
+
+def read_graphs(
+    graphs: Any, reading: Reading, mode: str, job: _native.Job
+) -> tuple[Labelled, NDArray[np.int32], int]:
+    """`read_batch` for a function of many graphs, to which `[]` is no graphs and one graph a list of one."""
+    is_empty = isinstance(graphs, list | tuple) and not graphs
+    graph, numbers, num_graphs = read_batch(iter(()) if is_empty else graphs, None, reading, mode, job)
+    return graph, np.zeros(graph.rows.num_nodes, np.int32) if numbers is None else numbers, num_graphs
+
+
+def _read_list(graphs: list[Any], reading: Reading, mode: str, job: _native.Job) -> Labelled:
+    if reading.num_nodes is not None:
+        raise TypeError("num_nodes is for one graph; in a list, pass each as Graph(edge_index, num_nodes)")
+    union = join(graphs, *reading[1:], job)
+    graph = from_listing(Listing(union.edge_index, int(union.node_ptr[-1])), job, _BYTES_PER_NODE)
+    labels = union.vertex_labels, union.edge_labels
+    return _label(graph, union.kinds, union.edge_counts, *labels, union.node_ptr, mode, job)
+
+
+def _label(
+    graph: Graph,
+    kinds: list[tuple[bool | None, bool]],
+    edge_counts: NDArray[np.int64] | None,
+    vertex_labels: NDArray[np.int64] | None,
+    edge_labels: NDArray[np.int64] | None,
+    node_ptr: NDArray[np.int64] | None,
+    mode: str,
+    job: _native.Job,
+) -> Labelled:
+    """`kinds` is `(directed, multigraph)` once, or for each run of `edge_counts` listed edges."""
+    rows = graph.native
+    is_simple = rows.listed_without_loops and (
+        kinds == [(False, False)] or (kinds in _ONE_ARC_EACH and rows.listed_both_ways)
+    )
+    if edge_labels is None and (is_simple or graph._listing is None):
+        return Labelled(rows, vertex_labels, None, node_ptr)
+    edge_index = graph.listing.edge_index
+
+    def read(flags: list[tuple[bool, bool]], labels: Any, start: Any) -> Any:
+        codes = np.array([directed + 2 * multigraph for directed, multigraph in flags], np.uint8)
+        codes = codes if edge_counts is None or len(codes) == 1 else codes.repeat(edge_counts)
+        return _native.read_arcs(rows, edge_index, codes, labels, start, job)
+
+    def shown(edge: tuple[int, int]) -> str:
+        if node_ptr is None:
+            return "the edge {!r} → {!r}".format(*names_or_numbers(graph)[list(edge)].tolist())
+        index = int(node_ptr.searchsorted(edge[0], "right")) - 1
+        return f"in graph {index}, the edge {edge[0] - node_ptr[index]} → {edge[1] - node_ptr[index]}"
+
+    if any(directed is None for directed, _ in kinds) and not rows.listed_both_ways:
+        *_, one_way = read([(directed is None, multigraph) for directed, multigraph in kinds], None, None)
+        if one_way is not None:
+            raise ValueError(
+                f"{shown(one_way)} is not listed the other way too. Pass directed=True if the graph is "
+                "directed, or directed=False if each listing stands for an undirected edge"
+            )
+    # A symmetric source lists each edge both ways, so in a multigraph each listing is one arc.
+    flags = [(multigraph if directed is None else directed, multigraph) for directed, multigraph in kinds]
+    with_loops, arc_labels, _ = read(flags, edge_labels, vertex_labels)
+    if mode == "dfs" and arc_labels is not None and edge_labels is None:
+        raise ValueError(
+            'mode "dfs" cannot see direction or parallel edges, since its η is not made of edges; '
+            'use "bfs" or "edge", or pass directed=False and multigraph=False to leave them out'
+        )
+    return Labelled(rows, vertex_labels if with_loops is None else with_loops, arc_labels, node_ptr)
