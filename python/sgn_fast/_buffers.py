@@ -1,5 +1,6 @@
 """Between Arrow and NumPy without a copy. Arrow's conversions import pandas, which outlasts most reads."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,12 @@ def as_strings(offsets: NDArray[np.int64], data: Any) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
+def from_texts(texts: Iterable[str]) -> Any:
+    """Python's strings."""
+    encoded = [text.encode() for text in texts]
+    return as_strings(np.cumsum([0, *map(len, encoded)], dtype=np.int64), b"".join(encoded))
+
+
 def string_buffers(strings: Any) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
     """The reverse of `as_strings`, for any array that can be cast to text."""
     strings = pc.cast(strings, pa.large_string())
@@ -38,3 +45,11 @@ def string_buffers(strings: Any) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         return np.zeros(1, np.int64), np.empty(0, np.uint8)
     starts = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
     return np.require(starts, requirements="A"), np.frombuffer(data or b"", np.uint8)
+
+
+def without_views(array: Any) -> Any:
+    """An array that Arrow can take from, which it cannot from the string views that Polars exports."""
+    views = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
+    if pa.types.is_dictionary(array.type):
+        return without_views(array.dictionary).take(array.indices)
+    return pc.cast(array, views[str(array.type)]) if str(array.type) in views else array

@@ -6,20 +6,19 @@ A header may name them. Otherwise they are the first two, and the checks here on
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from ._buffers import as_arrow, without_views
 from ._checks import whole_number
 
-SAMPLE_ROWS = 20_000
-SAMPLE_COLUMNS = 12
 NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 is_number = re.compile(NUMBER).fullmatch
 
 Columns: TypeAlias = tuple[int, int] | tuple[str, str]
-Sample: TypeAlias = Callable[[int], list[str]]
-"""Gives a column's cells in some rows from all over the table, as text."""
 
 
 def _opposites(text: str) -> set[tuple[str, str]]:
@@ -31,20 +30,21 @@ _DIRECTIONS = _opposites("source|src|from|origin|orig>target|tgt|trg|dst|dest|de
 _COUNTERS = _opposites("1>2 a>b start>end|stop")
 _ROLES = _opposites(
     "head>tail sender>receiver|recipient subject>object u>v i>j parent>child citing>cited caller>callee "
-    "follower>followee|followed winner>loser bait>prey tf|regulator>target pre>post payer>payee"
+    "follower>followee|followed winner>loser bait>prey tf|regulator>target pre>post payer>payee "
+    "trustor|truster>trustee"
 )
 _SIDE_WORDS = {word for pair in _DIRECTIONS | _COUNTERS for word in pair}
 _ID_WORDS = {"node", "vertex", "id", "ids", "idx", "index", "name", "key", "code", "numeric"}
 _THINGS = {
     *"""account actor address addr airport album anime app article artist author book business character
     chemical city comic company compound course customer disease doc document drug entity event film game
-    gene group hero interactor ip item job location member movie order page paper patient person place player
+    gene group hero interactor ip item job location member movie order page paper participant patient person place player
     playlist poi pollinator plant post product project protein question recipe repo reviewer song station
     student subreddit tag team term track user venue video word""".split()  # noqa: SIM905
 }
 # These say what one end is to the other, not what kind of thing it is.
 _RELATIONS = {
-    *"contact friend manager neighbor neighbour other partner ref reference related trustee trustor".split(),  # noqa: SIM905
+    *"contact friend manager neighbor neighbour other partner ref reference related".split(),  # noqa: SIM905
     *(word for pair in _ROLES for word in pair if word not in _THINGS),
 }
 _MEASURES = {
@@ -57,6 +57,7 @@ _JOINED = re.compile(
 )
 _ROW_NUMBERS = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_0__")
 _MOST_CANDIDATES = 32
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 30_000, 12
 # Weights and times overlap with ids by chance, so a rival pair must be clearly ahead.
 _MARGIN = 1.25
 _FEW_VALUES = 12
@@ -103,7 +104,7 @@ def find_column(column: int | str, names: Sequence[str], width: int) -> int:
 
 
 def choose_ends(names: Sequence[str], width: int, columns: Columns | None) -> Ends:
-    """The ends, as far as the column names (if any) and the user tell. `check_ends` must follow."""
+    """The ends, as far as the column names (if any) and the user tell. A `Sampler` must check them."""
     if width < 2:
         raise ValueError(f"edges need two columns, but there {'is one' if width else 'are none'}")
     if columns is not None:
@@ -156,6 +157,13 @@ def named_ends(names: Sequence[str], beyond_doubt: bool = False) -> tuple[int, i
     return min(found)[-2:] if found else None
 
 
+def name_things(names: Sequence[str]) -> tuple[int, int] | None:
+    """The first two columns, if their names are those of kinds of thing, as user_id and item are."""
+    words = [set(_words(name)) for name in names[:2]]
+    known = _THINGS | _ID_WORDS | _RELATIONS
+    return (0, 1) if len(words) == 2 and all(side & _THINGS and side <= known for side in words) else None
+
+
 def two_kinds(first: str, second: str) -> bool:
     """Whether two column names speak of different kinds of thing, as user_id and movie_id do."""
     words = set(_words(first)), set(_words(second))
@@ -183,29 +191,50 @@ def jaccard(first: set[str], second: set[str]) -> float:
     return shared and shared / (len(first) + len(second) - shared)
 
 
-def check_ends(ends: Ends, names: Sequence[str], width: int, sample: Sample, advice: str = "") -> None:
-    """Asks for `columns=` if the cells speak against the chosen ends. `advice` ends the message."""
-    if not needs_check(ends, names, width):
-        return
-    cells = {column: sample(column) for column in {*range(min(width, SAMPLE_COLUMNS)), *ends.columns}}
-    if doubt := _doubt(ends, names, cells):
-        listed = (
-            f"{column}: {shown(names[column]) + ' ' if column < len(names) else ''}"
-            f"({', '.join(shown(cell) for cell in cells[column][:3])}, ...)"
-            for column in sorted(cells)
-        )
-        raise ValueError(
-            f"columns {ends.columns[0]} and {ends.columns[1]} may not be the ends of the edges, since "
-            f"{doubt}. The columns are {'; '.join(listed)}. Choose two with columns= (--columns){advice}"
-        )
+class Sampler:
+    """Keeps rows from all over a table, since the top of a sorted one shows few ids, to check its ends by."""
+
+    def __init__(self, ends: Ends, names: Sequence[str], width: int) -> None:
+        self._ends, self._names, self._step, self._count = ends, names, 1, 0
+        columns = sorted({*range(min(width, _SAMPLE_COLUMNS)), *ends.columns})
+        self.cells: dict[int, list[str]] = {
+            column: [] for column in columns if _needs_check(ends, names, width)
+        }
+
+    def add(self, columns: Mapping[int, Any]) -> None:
+        """Takes the next rows, as Arrow arrays for at least the keys of `cells`."""
+        if not self.cells:
+            return
+        before, count = self._count, len(columns[0])
+        self._count += count
+        while self._count > _SAMPLE_ROWS * self._step:
+            self._step *= 2
+            self.cells = {column: cells[::2] for column, cells in self.cells.items()}
+        picked = as_arrow(np.arange(-before % self._step, count, self._step))
+        for column, cells in self.cells.items():
+            values = without_views(columns[column]).take(picked).to_pylist()
+            cells += ["" if value is None or value != value else str(value) for value in values]
+
+    def check(self, advice: str = "") -> None:
+        """Asks for `columns=` if the cells speak against the chosen ends. `advice` ends the message."""
+        ends, names = self._ends, self._names
+        if self._count and (doubt := _doubt(ends, names, self.cells)):
+            listed = (
+                f"{column}: {shown(names[column]) + ' ' if column < len(names) else ''}"
+                f"({', '.join(map(shown, cells[:3]))}, ...)"
+                for column, cells in self.cells.items()
+            )
+            raise ValueError(
+                f"columns {ends.columns[0]} and {ends.columns[1]} may not be the ends of the edges, since "
+                f"{doubt}. The columns are {'; '.join(listed)}. Choose two with columns= (--columns){advice}"
+            )
 
 
-def needs_check(ends: Ends, names: Sequence[str], width: int) -> bool:
-    """Whether `check_ends` will ask for a sample."""
+def _needs_check(ends: Ends, names: Sequence[str], width: int) -> bool:
     first, second = ends.columns
     if ends.chosen_by == "names":
         return width > 2 and (first > second or (first > 1 and not _THINGS.isdisjoint(_words(names[first]))))
-    return width > 2 and ends.chosen_by == "position"
+    return ends.chosen_by == "position" and (width > 2 or any(map(_is_measure, names)))
 
 
 def _doubt(ends: Ends, names: Sequence[str], cells: dict[int, list[str]]) -> str | None:

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from . import _native
-from ._buffers import as_arrow, as_numpy, as_strings, string_buffers
-from ._ends import SAMPLE_ROWS, check_columns, check_ends, choose_ends, sides_question, two_kinds
+from ._buffers import as_arrow, as_numpy, as_strings, from_texts, string_buffers, without_views
+from ._ends import Sampler, check_columns, choose_ends, sides_question, two_kinds
 
 PIECE_ROWS = 1 << 16
 OBJECT_BYTES = 200
@@ -122,21 +122,22 @@ def number_table(
     """The edges of an Arrow table, the names of their vertices, and the two columns that held them."""
     labels = table.column_names
     ends = choose_ends(labels, len(labels), check_columns(columns))
-    step = max(1, len(table) // SAMPLE_ROWS)
-    check_ends(ends, labels, len(labels), lambda column: sample_cells(table.column(column), step))
-    pair = table.select(ends.columns)
-    edge_index, names = number_batches(pair.to_batches(PIECE_ROWS), pair.schema, bipartite, num_nodes, job)
-    return edge_index, names, (labels[ends.columns[0]], labels[ends.columns[1]])
-
-
-def sample_cells(column: Any, step: int) -> list[str]:
-    """Every `step`th cell as text."""
-    cells = (column[row].as_py() for row in range(0, len(column), step))
-    return ["" if cell is None else str(cell) for cell in cells]
+    sampler = Sampler(ends, labels, len(labels))
+    for batch in table.to_batches(16 * PIECE_ROWS) if sampler.cells else ():
+        sampler.add(dict(enumerate(batch.columns)))
+    sampler.check()
+    pair = labels[ends.columns[0]], labels[ends.columns[1]]
+    return *number_batches(
+        table.select(ends.columns).to_batches(PIECE_ROWS), pair, bipartite, num_nodes, job
+    ), pair
 
 
 def number_batches(
-    batches: Iterable[Any], schema: Any, bipartite: bool | None, num_nodes: int | None, job: _native.Job
+    batches: Iterable[Any],
+    columns: Sequence[str],
+    bipartite: bool | None,
+    num_nodes: int | None,
+    job: _native.Job,
 ) -> tuple[NDArray[np.int64], Names]:
     """Numbers record batches of two columns. With `num_nodes`, the ids are vertex numbers already."""
     check_sides(bipartite, num_nodes)
@@ -150,7 +151,7 @@ def number_batches(
 
     def take(task: tuple[int, Any]) -> list[Any]:
         row, batch = task
-        sides = [_plain_ids(batch.column(side), schema.names[side], row) for side in (0, 1)]
+        sides = [_plain_ids(batch.column(side), columns[side], row) for side in (0, 1)]
         return [
             numbering.add(ids) if ids.type in (pa.int64(), pa.large_string()) else ids
             for numbering, ids in zip(numberings, sides, strict=True)
@@ -166,7 +167,7 @@ def number_batches(
         return edge_index, join_sides(edge_index, {"left": left, "right": right}, job)
     names = _finish(numberings[0], sides[0] + sides[1], edge_index.reshape(-1), job)
     if bipartite is None:
-        check_one_kind(edge_index, names, schema.names)
+        check_one_kind(edge_index, names, columns)
     return edge_index, names
 
 
@@ -196,21 +197,18 @@ def join_sides(edge_index: NDArray[np.int64], sides: dict[str, Names], job: _nat
         if isinstance(ids, range):
             ids = np.arange(ids.start, ids.stop)
         if isinstance(ids, np.ndarray):
-            ids = pa.array(map(str, ids), pa.string()) if ids.dtype == object else as_arrow(ids)
+            ids = from_texts(map(str, ids)) if ids.dtype == object else as_arrow(ids)
         parts.append(pc.utf8_replace_slice(pc.cast(ids, pa.large_string()), 0, 0, f"{side}:"))
     return pa.concat_arrays(parts)
 
 
 def _plain_ids(ids: Any, column: str, first_row: int) -> Any:
     """Whole numbers as int64 and text as large strings. Other types stay as they are."""
-    if pa.types.is_dictionary(ids.type):
-        # Arrow cannot take from the string views that Polars exports.
-        is_view = str(ids.type.value_type) == "string_view"
-        ids = (pc.cast(ids.dictionary, pa.large_string()) if is_view else ids.dictionary).take(ids.indices)
+    ids = without_views(ids)
     is_float = pa.types.is_floating(ids.type)
     if (ids.null_count or is_float) and (missing := as_numpy(pc.is_null(ids, nan_is_null=True))).any():
         raise ValueError(f"row {first_row + missing.argmax()} (from 0) has no id in column {column!r}")
-    if str(ids.type) in ("string", "large_string", "string_view"):
+    if pa.types.is_string(ids.type):
         return pc.cast(ids, pa.large_string())
     if is_float and len(ids):
         largest = np.abs(as_numpy(pc.cast(ids, pa.float64()))).max()

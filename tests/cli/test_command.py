@@ -160,4 +160,5 @@ def test_a_thread_that_cannot_start_takes_one_line(run, monkeypatch):
         raise RuntimeError("can't start new thread")
 
     monkeypatch.setattr("threading.Thread.start", refuse)
-    assert "can't start new thread" in run("info friends.csv", 1)
+    monkeypatch.setattr("sgn_fast.files._parts.BLOCK_CHARS", 30)
+    assert "can't start new thread" in run("info friends.csv --threads 2", 1)

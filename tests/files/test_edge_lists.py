@@ -1,11 +1,10 @@
 import codecs
 import gzip
-from threading import get_ident
 
 import numpy as np
 import pytest
 
-from sgn_fast.files import blocks, read_graph, source
+from sgn_fast.files import _parts, read_graph
 
 NUMBERS = [(1, 2), (2, 30), (30, 4)]
 WORDS = [("ann", "bob"), ("bob", "cy"), ("cy", "di")]
@@ -13,7 +12,7 @@ WORDS = [("ann", "bob"), ("bob", "cy"), ("cy", "di")]
 
 @pytest.fixture(params=[1 << 20, 64], ids=["one block", "many blocks"])
 def read(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "BLOCK_CHARS", request.param)
+    monkeypatch.setattr(_parts, "BLOCK_CHARS", request.param)
 
     def read(content, **options):
         path = tmp_path / "edges.txt"
@@ -53,6 +52,7 @@ def edges(graph):
         '1,2,"two\nlines, ""quoted"""\n2,30,x\n30,4,y\n',
         "1,2,\n2,30,\n,,\n30,4,\n,,\n",
         ",1,2\n,2,30\n,30,4\n",
+        "id,u,v\n0,1,2\n1,2,30\n2,30,4\n",
         "x1,x2\n1,2\n2,30\n30,4\n",
         "node 1 node 2\n1 2\n2 30\n30 4\n",
         "Id,Weight,TARGET,Source\n0,7,2,1\n1,7,30,2\n2,7,4,30\n",
@@ -166,7 +166,6 @@ def test_a_first_row_that_could_be_an_edge_is_never_guessed(read, text):
         ("from,to\n1,2\nfrom,to\n3,4\n", 3, "repeats the header"),
         ("1,2.0\n2,3.0\n", 1, "one vertex or two"),
         ("1,2\n3,1.23457E+11\n", 2, "rounded"),
-        ("id,u,v\n0,5,6\n1,6,7\n", 1, "source"),
     ],
 )
 def test_damage_is_reported_with_its_line(read, text, line, cause):
@@ -312,10 +311,3 @@ def test_many_missing_values_among_numbers_are_a_warning(read, mark):
 @pytest.mark.filterwarnings("error")
 def test_nothing_is_left_open(read):
     assert edges(read("1 2\n")) == edges(read(gzip.compress(b"1 2\n"))) == [(1, 2)]
-
-
-def test_untidy_rows_are_read_where_ctrl_c_is_heard(read, monkeypatch):
-    threads, split_rows = set(), blocks.split_rows
-    monkeypatch.setattr(blocks, "split_rows", lambda *row: threads.add(get_ident()) or split_rows(*row))
-    assert edges(read("1 2\n\n" * 50, threads=4)) == [(1, 2)] * 50
-    assert threads == {get_ident()}

@@ -9,27 +9,31 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from .._listing import Listing
 from .._native import Job
-from .named_graph import NamedGraph, matrix_graph, named_graph
+from .._numbering import join_sides
+from ._numbered import matrix_listing
+from ._parts import Part
+from ._request import Request
 
-MAGIC = (b"\x93NUMPY", b"PK\x03\x04")
 _KEYS = {"edge_index", "num_nodes", "format", "shape", "indptr", "indices", "row", "col", "data"}
 
 
-def read_arrays(file: BinaryIO, num_nodes: int | None, job: Job) -> NamedGraph:
+def read_arrays(part: Part, request: Request) -> Listing:
     """The graph in a `.npy` or `.npz` file."""
-    content = _load(file, job)
+    content, num_nodes = _load(part.bytes, request.job), request.num_nodes
     if isinstance(content, np.ndarray):
-        return _from_edges(content, num_nodes)
+        return _from_edges(content, num_nodes, request)
     if {"format", "shape"} <= content.keys():
-        return _from_sparse_matrix(content, job)
+        return _from_sparse_matrix(content, request)
     if "edge_index" not in content:
         raise ValueError(
-            "found no array named edge_index; unpack a zip archive first, and save a spreadsheet as CSV"
+            "found no array named edge_index; unpack a zip archive of several files first, "
+            "and save a spreadsheet as CSV"
         )
     if "num_nodes" in content:
         num_nodes = int(_whole(content["num_nodes"], "num_nodes").item())
-    return _from_edges(content["edge_index"], num_nodes)
+    return _from_edges(content["edge_index"], num_nodes, request)
 
 
 def _load(file: BinaryIO, job: Job) -> NDArray[Any] | dict[str, NDArray[Any]]:
@@ -64,17 +68,22 @@ def _whole(values: NDArray[Any], what: str) -> NDArray[np.int64]:
     return values.astype(np.int64, copy=False)
 
 
-def _from_edges(edges: NDArray[Any], num_nodes: int | None) -> NamedGraph:
+def _from_edges(edges: NDArray[Any], num_nodes: int | None, request: Request) -> Listing:
     if edges.ndim != 2 or 2 not in edges.shape:
         raise ValueError(f"expected edges of shape (2, E) or (E, 2), found {edges.shape}")
     edge_index = _whole(edges if len(edges) == 2 else edges.T, "vertex ids")
     needed = int(edge_index.max(initial=-1)) + 1
     if num_nodes is not None and needed > num_nodes:
         raise ValueError(f"vertex {needed - 1} is outside 0 to {num_nodes - 1}")
-    return named_graph(edge_index, range(needed if num_nodes is None else num_nodes))
+    if request.bipartite:
+        left, right = (range(int(side.max(initial=-1)) + 1) for side in edge_index)
+        names = join_sides(edge_index, {"left": left, "right": right}, request.job)
+    else:
+        names = range(needed if num_nodes is None else num_nodes)
+    return Listing(edge_index, len(names), names)
 
 
-def _from_sparse_matrix(content: Mapping[str, NDArray[Any]], job: Job) -> NamedGraph:
+def _from_sparse_matrix(content: Mapping[str, NDArray[Any]], request: Request) -> Listing:
     """Reads what `scipy.sparse.save_npz` writes."""
     form = content["format"].astype(str).item()
     if form in ("csr", "csc") and {"indptr", "indices"} <= content.keys():
@@ -92,4 +101,4 @@ def _from_sparse_matrix(content: Mapping[str, NDArray[Any]], job: Job) -> NamedG
         raise ValueError(f"the sparse matrix's entries do not fit its shape, {shape.tolist()}")
     if (values := content.get("data")) is not None and values.shape == entries.shape[1:]:
         entries = entries.compress(values.astype(bool), axis=1)
-    return matrix_graph(entries, (int(shape[0]), int(shape[1])), 0, job)
+    return matrix_listing(entries, (int(shape[0]), int(shape[1])), 0, request)
