@@ -61,7 +61,7 @@ def forge_array(rng, store):
     def change(content):
         folder = path.parent.name
         arrays = content["input"] if folder == "input" else content["shards"][int(folder[6:])]
-        arrays[path.stem]["checksum"] = ArrayInfo.of(path.stem, array).checksum
+        arrays[path.stem]["checksum"] = ArrayInfo.of(path.stem, [array]).checksum
 
     rewrite_manifest(store, change)
 

@@ -10,7 +10,7 @@ import math
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from io import FileIO
@@ -63,9 +63,13 @@ class ArrayInfo:
     checksum: str
 
     @classmethod
-    def of(cls, name: str, array: NDArray[Any]) -> ArrayInfo:
-        """What writing `array` would record."""
-        return cls(name, array.shape, new_hash(_bytes_of(name, array)).hexdigest())
+    def of(cls, name: str, pieces: Iterable[NDArray[Any]]) -> ArrayInfo:
+        """What writing `pieces` end to end would record."""
+        checksum, shape = new_hash(), (0,)
+        for piece in pieces:
+            checksum.update(_bytes_of(name, piece))
+            shape = (shape[0] + len(piece), *piece.shape[1:])
+        return cls(name, shape, checksum.hexdigest())
 
     @property
     def nbytes(self) -> int:

@@ -12,15 +12,13 @@ import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
 
 from .._job import ProgressBar
 from .._result import ARRAY_NAMES
 from ._arrays import ArrayFile, ArrayWriter, StoreError
 from ._chunks import unmap_chunks
 from ._disk import BackgroundSync, is_plain_file, is_plain_folder, move, sync
+from ._inputs import Pieces
 from ._manifest import (
     INPUT,
     INPUT_ARRAYS,
@@ -105,7 +103,7 @@ class Folder:
         existing = next(filter(Path.exists, [self.path, *self.path.parents]))
         return shutil.disk_usage(existing).free + taken - sum(info.nbytes for info in inputs.values())
 
-    def begin(self, manifest: Manifest, inputs: Mapping[str, NDArray[Any]]) -> None:
+    def begin(self, manifest: Manifest, inputs: Mapping[str, Pieces]) -> None:
         """Clears what cannot be kept, marks the store as unfinished, and writes the input folder."""
         check_unobstructed(self.path, manifest)
         # Only the old manifest says which files are ours. And on a full disk, the new one needs their room.
@@ -122,7 +120,8 @@ class Folder:
         lacking = [file.stem for file in files_in(self.path / INPUT, inputs) if file not in self._kept]
         for name in lacking:
             writer = ArrayWriter(self.drafts, name)
-            writer.append(inputs[name])
+            for piece in inputs[name]:
+                writer.append(piece)
             writer.finish()
         self._move_in(files_in(self.drafts, lacking), INPUT)
 

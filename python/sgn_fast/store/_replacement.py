@@ -11,13 +11,11 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
 
 from ._arrays import ArrayFile, StoreError, found_shape
 from ._disk import is_plain_folder, move, sync
 from ._folder import WORK, Folder, check_unobstructed, own_files, remove_own_files
+from ._inputs import Pieces
 from ._manifest import INPUT, MANIFEST, Manifest, files_in, read_manifest, shard_name
 from ._shards import Draft
 
@@ -53,7 +51,7 @@ class Replacement(Folder):
         super().__init__(store / STAGED)
         self.store = store
 
-    def begin(self, manifest: Manifest, inputs: Mapping[str, NDArray[Any]]) -> None:
+    def begin(self, manifest: Manifest, inputs: Mapping[str, Pieces]) -> None:
         check_unobstructed(self.store, manifest)
         super().begin(manifest, inputs)
 
@@ -73,7 +71,7 @@ class Restoration(Replacement):
         self._refusal = refusal
         self._shapes = {file: shape for file in own_files(store) if (shape := found_shape(file))}
 
-    def begin(self, manifest: Manifest, inputs: Mapping[str, NDArray[Any]]) -> None:
+    def begin(self, manifest: Manifest, inputs: Mapping[str, Pieces]) -> None:
         files = [ArrayFile(self.store / INPUT, info) for info in manifest.inputs.values()]
         differs = any(file.path in self._shapes and not file.is_sound() for file in files)
         if differs or self._shapes.keys() - manifest.files(self.store):

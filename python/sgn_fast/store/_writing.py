@@ -24,7 +24,7 @@ from ._arrays import ArrayInfo
 from ._claim import Request, choose_folder, claim
 from ._cluster import check_client, draft_on_cluster
 from ._folder import Folder
-from ._inputs import name_arrays, search_arrays
+from ._inputs import Pieces, name_arrays, search_arrays
 from ._manifest import Manifest, Settings
 from ._plan import PLAN_BYTES_PER_ROOT, Sizes, plan_shards, root_bytes
 from ._reading import Store, load
@@ -172,7 +172,7 @@ def _fill(
     named, kind_of_names = _names_to_store(base, names)
     inputs = search_arrays(base, source.roots) | named
     settings = Settings(base.delta, base.mode, base.num_nodes, shard_bytes, kind_of_names, base.max_degree)
-    infos = {name: ArrayInfo.of(name, array) for name, array in inputs.items()}
+    infos = {name: ArrayInfo.of(name, pieces) for name, pieces in inputs.items()}
     store = Path(path).resolve()
     with claim(store):
         folder, manifest = choose_folder(store, Request(settings, infos, own_names=names is None), overwrite)
@@ -189,7 +189,7 @@ def _fill(
                 folder.finish(manifest)
 
 
-def _names_to_store(base: Search, given: Any) -> tuple[dict[str, NDArray[Any]], str | None]:
+def _names_to_store(base: Search, given: Any) -> tuple[dict[str, Pieces], str | None]:
     names = base.names if given is None else given
     arrays, kind = name_arrays(names, base.num_nodes)
     if kind is None and given is not None:
