@@ -1,14 +1,15 @@
-"""Benchmarks of reading files, writing stores, Dask and the command.
+"""Benchmarks of reading files, writing stores, Dask, the explorer and the command.
 
     python benches/pipelines.py DATA [NAME ...] [--scratch FOLDER]
 
 DATA holds structure/*.npz. Without names, all run; `large` and `stream` take minutes, and `large` needs
-6 GB of memory and 6 GB of disk. Memory is read from /proc, so those two and `scaling` need Linux.
+6 GB of memory and 6 GB of disk. Memory is read from /proc, so those two, `worker` and `scaling` need Linux.
 """
 
 import argparse
 import hashlib
 import multiprocessing
+import os
 import random
 import shutil
 import subprocess
@@ -18,6 +19,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas
 import polars
@@ -70,12 +72,14 @@ def read(data, scratch):
 
 
 def write(data, scratch):
-    """`write`, beside `precompute` and a plain write of its arrays."""
+    """`write`, beside `precompute` and a plain, synced write of its arrays."""
 
     def plain(*arguments):
         search = sgn_fast.precompute(*arguments)
         for name in ARRAY_NAMES:
-            (scratch / name).write_bytes(getattr(search, name).data)
+            with (scratch / name).open("wb", buffering=0) as file:
+                getattr(search, name).tofile(file)
+                os.fsync(file.fileno())
 
     cases = [("facebook_combined", 2), ("pubmed", 3), ("email-Enron", 2), ("mesh-wave", 3), ("road-FLA", 4)]
     for name, delta in cases:
@@ -87,6 +91,21 @@ def write(data, scratch):
                 between=partial(empty, scratch),
             )
             print(f"{name} δ={delta} {mode}: {ours:.3f} s against {theirs:.3f} s; ratio {ours / theirs:.2f}")
+
+
+def queries(data, scratch):
+    """`ball` and `eta` of a store at random roots, with the roots stored in order and shuffled."""
+    nodes, rng = 500_000, np.random.default_rng(0)
+    asked = rng.integers(nodes, size=5000).tolist()
+    for name, roots in [("in order", None), ("shuffled", rng.permutation(nodes))]:
+        store = sgn_fast.write(random_edges(nodes, 3 * nodes), scratch / name, num_nodes=nodes, roots=roots)
+        times = race(
+            lambda store=store: [store.ball(v) for v in asked],
+            lambda store=store: [store.eta(v, v) for v in asked],
+            lambda store=store: [store.eta(7, 7) for _ in asked],
+        )
+        ball, eta, again = (seconds / len(asked) * 1e6 for seconds in times)
+        print(f"{name}: ball {ball:.0f} µs; eta {eta:.0f} µs, or {again:.0f} µs at the root of the last call")
 
 
 def large(data, scratch):
@@ -123,6 +142,47 @@ def dask(data, scratch):
             job = partial(sgn_fast.write, graph, scratch / "store", 3, "dfs", roots=roots, client=client)
             times += [*race(job, between=partial(empty, scratch))]
     print(f"one worker {times[0]:.1f} s, two {times[1]:.1f} s; speed-up {times[0] / times[1]:.2f}")
+
+
+def memory_status(field):
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
+
+
+def worker(data, scratch):
+    """The peak memory of a Dask worker, beside the size of the graph."""
+    graph = sgn_fast.Graph(random_edges(10**6, 4 * 10**7))
+    options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        sgn_fast.write([[0], [1]], scratch / "imports", client=client)
+        (before,) = client.run(memory_status, "VmRSS").values()
+        sgn_fast.write(graph, scratch / "store", 1, roots=range(20_000), shard_bytes=4 << 20, client=client)
+        (peak,) = client.run(memory_status, "VmHWM").values()
+    size = 8 * (graph.num_nodes + graph.num_edges)
+    print(
+        f"{(peak - before) / 1e6:.0f} MB for a graph of {size / 1e6:.0f} MB; ratio {(peak - before) / size:.2f}"
+    )
+
+
+def draw(data, scratch):
+    """Pages of one graph, and of pairs at the limits of a drawing."""
+    fan = nx.path_graph(299)
+    fan.add_edges_from((299, v) for v in range(299))
+    dense = nx.gnm_random_graph(300, 3000, seed=0)
+    # Deep, with large balls and many rounds: a dense core and a tail under one hub, and a longer tail.
+    comet = nx.disjoint_union(nx.gnm_random_graph(150, 2500, seed=0), nx.path_graph(150))
+    comet.add_edges_from((290, v) for v in range(290))
+    pages = {
+        "karate club": (nx.karate_club_graph(), None),
+        "random": (dense, None),
+        "fan and wheel": (fan, nx.wheel_graph(300)),
+        "fan twice": (fan, fan),
+        "random twice": (dense, dense),
+        "comet twice": (comet, comet),
+    }
+    for name, (graph, other) in pages.items():
+        start = time.perf_counter()
+        page = sgn_fast.draw(graph, other=other).html
+        print(f"{name}: {time.perf_counter() - start:.3f} s, {len(page) / 1000:,.0f} kB")
 
 
 def kills(data, scratch):
@@ -206,7 +266,8 @@ def scaling(data, scratch):
         )
 
 
-BENCHMARKS = {job.__name__: job for job in [read, write, large, stream, dask, kills, start_up, scaling]}
+JOBS = [read, write, queries, large, stream, dask, worker, draw, kills, start_up, scaling]
+BENCHMARKS = {job.__name__: job for job in JOBS}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

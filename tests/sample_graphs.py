@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from sgn_fast._result import ARRAY_NAMES
-from sgn_fast.explorer.cases import CASES
+from sgn_fast.explorer import CASES
 
 MODES = ["bfs", "dfs"]
 

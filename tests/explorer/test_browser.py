@@ -10,7 +10,8 @@ import pytest
 from sample_graphs import path_edges, star_edges
 
 from sgn_fast import draw
-from sgn_fast.explorer.page import SCRIPTS
+from sgn_fast.explorer import _colourings
+from sgn_fast.explorer._page import SCRIPTS
 
 try:
     from playwright import sync_api
@@ -111,7 +112,7 @@ def test_pointing_and_clicking_through_the_poster(show):
     assert drawn(page, "#search .vertex.heard") == "5 6 7 8"
     assert drawn(page, "#search .edge.bridge") == drawn(page, "#ours .edge.cut") == "3-4 4-5 5-6"
     assert drawn(page, "#search .edge.block") == "0-1 0-2 0-3 1-2 1-3 2-3 6-7 6-8 7-8"
-    assert texts(page, "#search .tag") == ["A", "B"]
+    assert texts(page, "#search .tag") == ["b1", "b2"]
     assert drawn(page, "#ours .vertex.cut") == "3 4 5 6"
 
     vertex(page, 7).click()
@@ -135,12 +136,12 @@ def test_pointing_and_clicking_through_the_poster(show):
 
 def test_rounds_and_local_cuts(show):
     page = show(draw(nx.path_graph(7), 3))
-    assert "".join(texts(page, "#wl .mark")) == "".join(texts(page, "#ours .mark")) == "abcdcba"
+    assert "".join(texts(page, "#wl .mark")) == "".join(texts(page, "#ours .mark")) == "αβγεγβα"
     page.click("#round", position={"x": 2, "y": 8})
-    assert "".join(texts(page, "#wl .mark")) == "".join(texts(page, "#ours .mark")) == "aaaaaaa"
+    assert "".join(texts(page, "#wl .mark")) == "".join(texts(page, "#ours .mark")) == "ααααααα"
     page.press("#round", "ArrowRight")
-    assert "".join(texts(page, "#wl .mark")) == "abbbbba"
-    assert "".join(texts(page, "#ours .mark")) == "abcdcba"
+    assert "".join(texts(page, "#wl .mark")) == "αβββββα"
+    assert "".join(texts(page, "#ours .mark")) == "αβγεγβα"
     assert texts(page, "#ours h2 *") == ["BFC-3", "round 1, stable · 4 classes"]
 
     page = show(draw(nx.cycle_graph(5), 1))
@@ -152,7 +153,7 @@ def test_rounds_and_local_cuts(show):
 def test_the_verdict_follows_the_controls(show):
     page = show(draw("k33-prism"))
     assert page.inner_text("#verdict") == "Separated by BFC-2. 1-WL cannot tell them apart."
-    assert "".join(texts(page, "#ours .mark")) == "aaaaaabbbbbb"
+    assert "".join(texts(page, "#ours .mark")) == "ααααααββββββ"
     assert eta(page, 4, side=1).startswith("η(4) = {1, 3}")
     vertex(page, 5, side=1).click()
     assert drawn(page, ".vertex.root") == "0 5"
@@ -169,6 +170,36 @@ def test_the_verdict_follows_the_controls(show):
     page = show(draw(path_edges(4), 9, other=[[2, 0, 3], [0, 3, 1]]))
     assert "does not prove them isomorphic" in page.inner_text("#verdict")
     assert texts(page, "#tests tr:nth-child(4) td") == ["no"] * 5 + ["–"]
+
+
+def test_a_verdict_too_dear_says_so(show, monkeypatch):
+    monkeypatch.setattr(_colourings, "EDGE_SECONDS", 0)
+    page = show(draw(path_edges(60), other=path_edges(60)))
+    assert page.inner_text("#verdict").endswith("A test marked ? would take too long here: use graph_hash.")
+    assert texts(page, "#tests tr:nth-child(4) td") == ["?"] * 5
+    monkeypatch.setattr(_colourings, "ROUNDS_SECONDS", 0)
+    page = show(draw(path_edges(60), other=path_edges(60)))
+    assert page.inner_text("#verdict") == "Too long to compute here: BFC-2. Compare them with graph_hash."
+    assert "round 3, stopped here" in page.inner_text("#ours h2")
+
+
+def test_labels_hubs_and_direction(show):
+    page = show(
+        draw(star_edges(3), node_attr=["N", "C", "C", HOSTILE[3]], edge_attr=[1, 2, HOSTILE[3]], max_degree=2)
+    )
+    for panel in ("search", "wl", "ours"):
+        assert texts(page, f"#{panel} svg .label") == ["N", "C", "C", HOSTILE[3]]
+        assert texts(page, f"#{panel} .edge-label") == ["1", "2", HOSTILE[3]]
+        assert drawn(page, f"#{panel} .vertex.hub") == "0"
+    vertex(page, 1).click()
+    assert eta(page, 0) == "η(0) = {1} · distance 1 from 1 · label N"
+    assert eta(page, 2) == "2 is more than δ = 2 from the root 1, by paths that pass through no hub · label C"
+    press(page, "dfs")
+    assert "blind to edge labels" in page.inner_text("#ours h2")
+
+    page = show(draw(nx.MultiDiGraph([(0, 1), (0, 1)]), other=nx.path_graph(2)))
+    assert texts(page, "#modes button") == ["bfs"]
+    assert page.locator("#wl .arrows").first.get_attribute("d").count("M") == 1
 
 
 def test_names_stay_text_in_a_notebook_with_two_figures(show):
@@ -199,7 +230,7 @@ def test_a_large_graph_shows_one_ball(show):
     assert eta(page, 0).startswith("η(0) = {777}")
     vertex(page, 0).click()
     assert drawn(page, ".vertex.root") == "1"
-    assert texts(page, "#wl .mark") == ["a", "b"]
+    assert texts(page, "#wl .mark") == ["α", "β"]
     assert "Too large to colour" in page.inner_text("#ours h2")
 
 

@@ -7,7 +7,9 @@ import re
 
 import networkx as nx
 import numpy as np
+import pyarrow as pa
 import pytest
+import scipy.sparse
 from hypothesis import given, settings
 from literal_colours import classes, literal_colours, one_wl
 from literal_search import literal_cuts, literal_eta
@@ -16,6 +18,7 @@ from sample_graphs import MODES, cycles, graphs, path_edges, run_python, star_ed
 import sgn_fast
 from sgn_fast import draw
 from sgn_fast.cli import main
+from sgn_fast.explorer import _colourings
 
 
 def data_of(page):
@@ -86,6 +89,102 @@ def test_labels_start_the_colours_and_count_in_the_verdict():
     assert data_of(draw(first, other=second, node_attr=list("CONOCN"))) == data
 
 
+def test_labels_are_shown_in_any_form():
+    graph = nx.Graph([("a", "b", {"bond": 1}), ("b", "c", {"bond": 2.5})])
+    atoms = {"c": "N", "a": [6, 0], "b": 1 / 3}
+    (drawn,) = data_of(draw(graph, node_attr=atoms, edge_attr="bond"))["graphs"]
+    assert (drawn["labels"], drawn["edgeLabels"]) == (["6 0", "0.333333", "N"], ["1", "2.5"])
+    both_ways = [[0, 1, 1, 2], [1, 0, 2, 1]]
+    (drawn,) = data_of(draw(both_ways, node_attr=np.eye(3, dtype=int), edge_attr=list("ssdd")))["graphs"]
+    assert (drawn["labels"][1], drawn["edgeLabels"]) == ("0 1 0", ["s", "d"])
+    (drawn,) = data_of(draw(path_edges(999), 1, root=500, node_attr=range(999), edge_attr=range(998)))[
+        "graphs"
+    ]
+    assert (drawn["labels"], drawn["edgeLabels"]) == (["499", "500", "501"], ["499", "500"])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "options", "by_dfs"),
+    [
+        (path_edges(3), path_edges(3), {"edge_attr": [[1, 1], [1, 2]]}, False),
+        (path_edges(3), path_edges(3), {"edge_attr": np.array([1, 1, 1, 2])}, False),
+        (nx.DiGraph([(0, 1), (1, 2)]), nx.DiGraph([(0, 1), (2, 1)]), {}, False),
+        ([[0, 0], [1, 0]], [[0], [1]], {}, True),
+    ],
+)
+def test_verdicts_see_what_hashes_see(first, second, options, by_dfs):
+    data = data_of(draw(first, other=second, **options))
+    assert data["verdicts"]["bfs"]["1"] is data["verdicts"]["edge"]["1"] is True
+    assert (data["verdicts"]["dfs"]["1"], data["hasEdgeLabels"]) == (by_dfs, not by_dfs)
+
+
+def test_direction_loops_and_parallel_edges_are_shown():
+    graph = nx.MultiDiGraph([(0, 1), (0, 1), (2, 1), (2, 3), (3, 2), (3, 3)])
+    data = data_of(draw(graph))
+    (drawn,) = data["graphs"]
+    assert (drawn["heads"], drawn["edgeLabels"]) == ([1, 1, None], ["×2", "", ""])
+    assert (drawn["labels"], drawn["cuts"], data["modes"]) == (["", "", "", "↻"], {}, ["bfs"])
+    with pytest.raises(ValueError, match="multigraph=False"):
+        draw(graph, mode="dfs")
+    one_way = scipy.sparse.coo_array(([1], ([0], [1])), (2, 2))
+    assert data_of(draw(one_way))["graphs"][0]["heads"] == [None]
+
+
+def test_given_positions_keep_their_shape():
+    def drawn(pos, **options):
+        return np.array(data_of(draw(graph, pos=pos, **options))["graphs"][-1]["positions"])
+
+    graph, corners = nx.cycle_graph("abcd"), np.array([[0, 0], [4, 0], [4, 2], [0, 2]])
+    nx.set_node_attributes(graph, dict(zip("abcd", corners, strict=True)), "place")
+    for pos in [
+        corners * 1e-9,
+        "place",
+        dict(zip("dcba", corners[::-1], strict=True)),
+        np.pad(corners, [(0, 0), (0, 1)]),
+    ]:
+        assert drawn(pos).tolist() == [[-1, 0.5], [1, 0.5], [1, -0.5], [-1, -0.5]]
+    assert drawn([-corners, corners], other=graph).tolist() == drawn(corners).tolist()
+    assert np.abs(drawn(np.pad(corners, [(0, 0), (1, 0)]))).tolist() == [[1, 0.5]] * 4
+
+
+@pytest.mark.parametrize("size", [12, 400])
+def test_the_cap_holds_for_searches_cuts_and_colours(size):
+    graph = nx.wheel_graph(size)
+    graph.add_edge(5, size)
+    data = data_of(draw(graph, 3, root=3, max_degree=3))
+    (drawn,) = data["graphs"]
+    ids = list(map(int, drawn["names"]))
+    assert [ids[v] for v in drawn["hubs"]] == [0, 5]
+    for mode in MODES:
+        expected = sgn_fast.precompute(graph, 3, mode, max_degree=3)
+        search = stored_search(drawn, mode, 3, drawn["root"])
+        found = {
+            ids[u]: sorted(ids[w] for w in members(drawn, eta))
+            for u, eta in zip(search["ball"], search["eta"], strict=True)
+        }
+        assert found == {u: expected.eta(3, u).tolist() for u in expected.ball(3).tolist()}
+        rounds = data["colourings"][mode]["3"]["rounds"]
+        colours = sgn_fast.colour(graph, 3, mode, rounds=len(rounds) - 1, max_degree=3)
+        assert classes(rounds[-1]["colours"][0]) == classes(colours[ids].tolist())
+    assert [ids[v] for v in drawn["cuts"]["3"]["vertices"]] == expected.cut_vertices().tolist() == [5]
+
+
+def test_a_verdict_too_dear_is_left_open(monkeypatch):
+    monkeypatch.setattr(_colourings, "ROUNDS_SECONDS", 0)
+    monkeypatch.setattr(_colourings, "EDGE_SECONDS", 0)
+    data = data_of(draw(path_edges(60), other=path_edges(60)))
+    assert {verdict for by_delta in data["verdicts"].values() for verdict in by_delta.values()} == {None}
+    assert not data["colourings"]["bfs"]["2"]["isStable"]
+    assert data_of(draw(path_edges(60), other=star_edges(59)))["verdicts"]["edge"]["5"]
+
+
+def test_names_come_from_a_table_and_through_a_store(tmp_path):
+    table = pa.table({"source": ["bo", "ada"], "target": ["cy", "bo"]})
+    for source in [table, sgn_fast.write(table, tmp_path).graph]:
+        (drawn,) = data_of(draw(source, root="cy"))["graphs"]
+        assert (drawn["names"], drawn["root"]) == (["ada", "bo", "cy"], 2)
+
+
 def test_the_root_goes_by_name():
     def root_of(names, root):
         return data_of(draw(nx.path_graph(names), root=root))["graphs"][0]["root"]
@@ -127,6 +226,11 @@ def test_a_ball_has_the_colours_and_cuts_of_the_whole_graph():
         (path_edges(3), {"delta": 0}, "delta is 0"),
         (path_edges(3), {"mode": "edge"}, "colours only"),
         (path_edges(3), {"titles": ["a", "b"]}, "one for each graph"),
+        (path_edges(3), {"max_degree": -1}, "max_degree is -1"),
+        (path_edges(3), {"pos": [[0, 0]]}, "pos has 1 points"),
+        (path_edges(3), {"pos": [[0, np.nan]] * 3}, "finite"),
+        (path_edges(3), {"pos": [1, 2, 3]}, "two or three"),
+        (path_edges(3), {"edge_attr": [1]}, "2 listed edges"),
         ("edges.csv", {}, "poster.*read_graph"),
         ("k33-prism", {"other": path_edges(3)}, "two graphs already"),
     ],

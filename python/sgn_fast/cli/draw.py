@@ -7,8 +7,7 @@ separated. Past 300 vertices or 3,000 edges, pass --root to draw that vertex's b
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..explorer import draw
-from ..explorer.cases import CASES
+from ..explorer import CASES, draw
 from .options import GRAPH_HELP, add_graph, add_limits, add_search, limits, read
 from .output import open_output
 

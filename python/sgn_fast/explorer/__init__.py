@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._checks import check_delta, check_mode
+from .._checks import search_spec
+from .._graph import refuse_parallel_edges
 from .._job import Progress, ProgressBar, new_job
-from .cases import CASES, find_case
-from .colourings import colourings, verdicts
-from .layout import positions
-from .page import Figure
-from .searches import local_cuts, searches
-from .views import Engine, View, find_root, read_source, select, start_labels
+from ._captions import captions
+from ._cases import CASES, find_case
+from ._colourings import Colourer
+from ._layout import positions
+from ._page import Figure
+from ._searches import local_cuts, searches
+from ._sources import Engine, Source, find_root, read_source, with_attributes
+from ._views import View, select
 
 __all__ = ["CASES", "Figure", "draw"]
 
@@ -26,6 +29,9 @@ def draw(
     other: Any = None,
     num_nodes: int | None = None,
     node_attr: Any = None,
+    edge_attr: Any = None,
+    pos: Any = None,
+    max_degree: int | None = None,
     titles: Sequence[str] | None = None,
     threads: int | None = None,
     max_memory: int | None = None,
@@ -38,12 +44,16 @@ def draw(
             "k33-prism", "rook-shrikhande", "triangles-hexagon", "pentagons-decagon" or "hubs".
         delta: The δ that the page opens with: 2, or the case's own. The page also offers 1 to 5.
         mode: The search that the page opens with: "bfs", or the case's own. The page offers both.
-        root: The root that the page opens with, by name if the graph has names (networkx, `read_graph`).
+        root: The root that the page opens with, by name if the graph has names.
             Past 300 vertices or 3,000 edges it is needed, and only its ball is drawn.
         other: A second graph, to stand beside the first under a verdict on whether they are separated.
         num_nodes: The vertex count of the first graph.
-        node_attr: The labels that colours start from, as in `colour`. With `other`, the name of an
-            attribute of both graphs, or the first one's labels followed by the second one's.
+        node_attr: The labels that colours start from, as in `colour`, which the page also shows. With
+            `other`: the name of an attribute of both graphs, a list with each graph's labels, or the first
+            one's labels followed by the second one's.
+        edge_attr: The same for edges. The page's dfs colours leave them out, and say so.
+        pos: A point for each vertex, of two or three numbers with y upwards, in any form that `node_attr`
+            takes. By default the graph is laid out.
         titles: A caption for each graph.
 
     The other arguments are those of `precompute`.
@@ -58,46 +68,70 @@ def draw(
             raise ValueError(f"the case {edge_index!r} has two graphs already, so it takes no other")
         inputs.append(other)
     usual_delta, usual_mode = (case.delta, case.mode) if case else (2, "bfs")
-    delta = check_delta(usual_delta if delta is None else delta)
-    mode = check_mode(usual_mode if mode is None else mode)
+    spec = search_spec(
+        usual_delta if delta is None else delta, usual_mode if mode is None else mode, max_degree
+    )
     if titles is None:
         titles = [""] * len(inputs)
     if isinstance(titles, str) or len(titles) != len(inputs):
         raise ValueError(f"titles is {titles!r}, but must be a list of {len(inputs)}: one for each graph")
 
     with ProgressBar(progress) as bar:
-        engine = Engine(threads=threads, max_memory=max_memory, progress=bar)
+        engine = Engine(max_degree=spec.max_degree, threads=threads, max_memory=max_memory, progress=bar)
         job = new_job(threads, max_memory, bar)
         sources = [
             read_source(graph, count, title, job)
             for graph, count, title in zip(inputs, (num_nodes, None), titles, strict=False)
         ]
-        labels = start_labels(node_attr, sources, job)
-        views = select(sources, find_root(sources[0], root), delta, engine)
-        deltas = sorted({delta, *(d for d in _USUAL_DELTAS if views[0].is_whole or d < delta)})
+        modes = _modes(sources, spec.mode)
+        sources = with_attributes(sources, node_attr, edge_attr, pos)
+        views = select(sources, find_root(sources[0], root), spec.delta, engine)
+        deltas = sorted({spec.delta, *(d for d in _USUAL_DELTAS if views[0].is_whole or d < spec.delta)})
+        colourer = Colourer(views, engine)
+        graphs = [_describe(view, modes, deltas, engine) for view in views]
+        colourings = colourer.colourings(modes, deltas, spec)
         return Figure(
             {
-                "about": case.about if case and other is None else "",
-                "mode": mode,
-                "delta": delta,
+                "about": case.about if case and other is None and max_degree is None else "",
+                "mode": spec.mode,
+                "modes": modes,
+                "delta": spec.delta,
                 "deltas": deltas,
-                "graphs": [_describe(view, deltas, engine) for view in views],
-                "colourings": colourings(views, labels, deltas, engine),
-                "verdicts": verdicts(views, labels, deltas, engine) if len(views) == 2 else None,
+                "maxDegree": spec.max_degree,
+                "keepsShape": pos is not None,
+                "hasEdgeLabels": colourer.has_edge_labels,
+                "graphs": graphs,
+                "colourings": colourings,
+                "verdicts": colourer.verdicts(colourings) if len(views) == 2 else None,
             }
         )
 
 
-def _describe(view: View, deltas: list[int], engine: Engine) -> dict[str, Any]:
+def _modes(sources: list[Source], opening: str) -> list[str]:
+    """The searches on offer. dfs would take parallel edges for bridges."""
+    try:
+        for source in sources:
+            refuse_parallel_edges(source.graph)
+    except ValueError:
+        if opening == "dfs":
+            raise
+        return ["bfs"]
+    return ["bfs", "dfs"]
+
+
+def _describe(view: View, modes: list[str], deltas: list[int], engine: Engine) -> dict[str, Any]:
+    graph, cap = view.source.graph, engine["max_degree"]
     return {
         "title": view.source.title,
-        "numNodes": view.source.graph.num_nodes,
-        "numEdges": view.source.graph.num_edges,
+        "numNodes": graph.num_nodes,
+        "numEdges": graph.num_edges,
         "isWhole": view.is_whole,
-        "names": view.names,
+        "names": list(map(view.source.name, view.vertices.tolist())),
         "edges": view.edges.T.tolist(),
         "positions": positions(view),
         "root": view.root,
-        "cuts": {delta: local_cuts(view, delta, engine) for delta in deltas},
-        **searches(view, deltas, engine),
+        "hubs": [] if cap is None else (graph.degree[view.vertices] > cap).nonzero()[0].tolist(),
+        "cuts": {delta: local_cuts(view, delta, engine) for delta in deltas if "dfs" in modes},
+        **captions(view),
+        **searches(view, modes, deltas, engine),
     }

@@ -5,13 +5,21 @@ async function unpack() {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-function paintHeader({ graphs, about }) {
+function paintHeader({ graphs, about, maxDegree, modes }) {
   const isPair = graphs.length === 2;
   graphs.forEach((graph, side) => (graph.title ||= isPair ? `Graph ${side + 1}` : "Graph"));
   const sizes = graphs.map((g) => `${counted(g.numNodes, "vertex", "vertices")}, ${counted(g.numEdges, "edge")}`);
   const part = graphs[0].isWhole ? "" : ": one ball is drawn, with the colours and cuts that it has in the whole graph";
   byId("title").append(...graphs.flatMap((graph) => [" vs ", html("bdi", {}, graph.title)]).slice(1));
-  byId("about").textContent = about || `${sizes.join(" vs ")}${part}.`;
+  const cap = maxDegree === null ? "" : ` No path passes through a hub, which has over ${counted(maxDegree, "neighbour")}.`;
+  const noDfs = modes.includes("dfs") ? "" : " Parallel edges rule out dfs and its cuts.";
+  byId("about").textContent = `${about || `${sizes.join(" vs ")}${part}.`}${cap}${noDfs}`;
+  const isShown = {
+    hubs: graphs.some((graph) => graph.hubs.length),
+    labels: graphs.some((graph) => [...graph.labels, ...graph.edgeLabels].some(Boolean)),
+    cuts: modes.includes("dfs"),
+  };
+  for (const item of document.querySelectorAll("[data-if]")) item.hidden = !isShown[item.dataset.if];
   document.title = `${byId("title").textContent} · sgn_fast`;
   document.body.classList.toggle("pair", isPair);
 }
@@ -33,7 +41,7 @@ function explore(data) {
     if (data.verdicts) paintVerdict(data, state);
     searchPanel.paint(state);
     wlPanel.paint("1-WL", plain, state);
-    ourPanel.paint(testName(state.mode, state.delta), ours, state);
+    ourPanel.paint(testName(state.mode, state.delta), ours, state, state.mode === "dfs" && data.hasEdgeLabels);
     point(state.pointed);
   }
 
@@ -58,14 +66,15 @@ function explore(data) {
   const resizes = new ResizeObserver(() => change({}));
   function newScene(side, hasNames) {
     const onPoint = (vertex) => point({ side, vertex });
-    const scene = new Scene(data.graphs[side], { hasNames, onPoint, onPick: (vertex) => pick(side, vertex) });
+    const onPick = (vertex) => pick(side, vertex);
+    const scene = new Scene(data.graphs[side], { hasNames, keepsShape: data.keepsShape, onPoint, onPick });
     resizes.observe(scene.element);
     return scene;
   }
 
   paintHeader(data);
   const choices = [
-    ...["bfs", "dfs"].map((mode) => addChoice("modes", "mode", mode)),
+    ...data.modes.map((mode) => addChoice("modes", "mode", mode)),
     ...data.deltas.map((delta) => addChoice("deltas", "delta", delta)),
   ];
   const searchPanel = new SearchPanel(data, newScene, pick);

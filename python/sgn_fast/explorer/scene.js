@@ -20,6 +20,8 @@ function clipped(name) {
   return letters.length > LABEL_LENGTH ? `${letters.slice(0, LABEL_LENGTH - 1).join("")}…` : name;
 }
 
+const longest = (texts) => Math.max(0, ...texts.map((text) => clipped(text).length));
+
 function outline(radius, isDiamond) {
   const reach = radius * 1.3;
   if (isDiamond) return `M0 ${-reach}L${reach} 0 0 ${reach} ${-reach} 0Z`;
@@ -50,15 +52,20 @@ function openings({ positions, edges }) {
 }
 
 class Scene {
-  constructor(graph, { hasNames, onPoint, onPick }) {
+  constructor(graph, { hasNames, keepsShape, onPoint, onPick }) {
     this.graph = graph;
+    // A little stretching uses the frame better, and does a layout of our own no harm.
+    this.stretch = keepsShape ? 1 : 1.3;
     this.spacing = spacing(graph.positions);
     this.openings = openings(graph);
     this.edges = graph.edges.map(([a, b]) => svg("line", { "data-edge": edgeKey(a, b) }));
     this.arrows = svg("path", { class: "arrows" });
     this.tags = svg("g");
-    this.names = hasNames ? graph.names.map(() => svg("text")) : [];
-    this.longest = Math.max(0, ...graph.names.map((name) => clipped(name).length));
+    this.hasNames = hasNames;
+    this.notes = hasNames || graph.labels.some(Boolean) ? graph.names.map(() => svg("text")) : [];
+    this.edgeLabels = graph.edgeLabels.map((label) => label && svg("text", { class: "edge-label" }, clipped(label)));
+    this.longestName = hasNames ? longest(graph.names) : 0;
+    this.longestLabel = longest(graph.labels);
     this.vertices = graph.names.map((name, v) => {
       const parts = [svg("path", { class: "ring" }), svg("path", { class: "shape" }), svg("text", { class: "mark" })];
       const attributes = { "data-vertex": v, role: "button", "aria-label": name, tabindex: hasNames ? 0 : -1 };
@@ -69,7 +76,8 @@ class Scene {
       vertex.addEventListener("keydown", (event) => event.key === "Enter" && onPick(v));
       return vertex;
     });
-    this.element = svg("svg", {}, ...this.edges, this.arrows, this.tags, ...this.vertices, ...this.names);
+    const texts = [...this.edgeLabels.filter(Boolean), ...this.notes];
+    this.element = svg("svg", {}, ...this.edges, this.arrows, this.tags, ...this.vertices, ...texts);
     if (!graph.names.length) {
       this.element.append(svg("text", { class: "notice", x: "50%", y: "50%" }, "This graph has no vertices"));
     }
@@ -77,52 +85,54 @@ class Scene {
 
   // Fits the graph to the frame. Zooming in brings the vertex `focus` towards the middle.
   place(zoom, focus) {
-    const [{ positions }, longest] = [this.graph, this.longest];
+    const { graph, hasNames, longestName } = this;
+    const [positions, letters] = [graph.positions, longestName + this.longestLabel];
     const { width, height } = this.element.getBoundingClientRect();
-    const margins = this.names.length ? [Math.min(30 + 6 * longest, width / 5), 34] : [16, 16];
+    const margins = this.notes.length ? [Math.min(30 + 6 * letters, width / 5), 34] : [16, 16];
     const axes = [width, height].map((size, axis) => {
       const values = positions.map((point) => point[axis]);
       const [low, high] = [Math.min(...values), Math.max(...values)];
       const scale = Math.max(size - 2 * margins[axis], 1) / Math.max(high - low, 1);
       return { size, scale, centre: values[focus] + ((low + high) / 2 - values[focus]) / zoom };
     });
-    // A little stretching uses the frame better and does the shape no harm.
     const scale = Math.min(axes[0].scale, axes[1].scale);
     this.points = positions.map((point) =>
-      axes.map((axis, i) => axis.size / 2 + (point[i] - axis.centre) * zoom * Math.min(axis.scale, 1.3 * scale)),
+      axes.map((axis, i) => axis.size / 2 + (point[i] - axis.centre) * zoom * Math.min(axis.scale, this.stretch * scale)),
     );
     const room = this.spacing * scale * zoom || Infinity;
-    this.radius = Math.max(3, Math.min(this.names.length ? 13 : 11, room * 0.4));
-    const isCrowded = room < (longest <= 3 ? 23 : 26 + 2 * longest);
+    this.radius = Math.max(3, Math.min(hasNames ? 13 : 11, room * 0.4));
+    const isCrowded = room < (letters <= 3 ? 23 : 26 + 2 * letters);
     // Short names sit inside their vertices, and the marks beside them, unless the marks would then be hidden.
-    this.hasNamesInside = this.names.length > 0 && longest <= 3 && !isCrowded;
+    this.hasNamesInside = hasNames && longestName <= 3 && !isCrowded;
     this.element.classList.toggle("crowded", isCrowded);
     this.element.classList.toggle("names-inside", this.hasNamesInside);
     this.element.style.setProperty("--line", `${Math.max(1, this.radius / 5.5)}px`);
-    const largest = this.hasNamesInside && longest === 3 ? 10 : 12;
-    this.element.style.setProperty("--mark", `${Math.min(largest, this.radius * (this.names.length ? 1.1 : 1.4))}px`);
+    const largest = this.hasNamesInside && longestName === 3 ? 10 : 12;
+    this.element.style.setProperty("--mark", `${Math.min(largest, this.radius * (hasNames ? 1.1 : 1.4))}px`);
   }
 
-  // `vertexLook(v)` gives {kind, tint, mark, isDiamond}; `edgeLook(a, b)` gives {kind, tint, head}, where
-  // `head` is the end that an arrow points at. Each tag is {text, tint, members}.
+  // `vertexLook(v)` gives {kind, tint, mark, isDiamond}; `edgeLook(a, b, index)` gives {kind, tint, head},
+  // where `head` is the end that an arrow points at. Each tag is {text, tint, members}.
   paint(vertexLook, edgeLook, tags = []) {
     const { points, radius } = this;
     this.vertices.forEach((vertex, v) => {
       const { kind = "", tint = "", mark = "", isDiamond } = vertexLook(v);
       const [ring, shape, text] = vertex.children;
-      fill(vertex, { class: `vertex ${kind}`, transform: `translate(${points[v]})` }, []);
+      fill(vertex, { class: `vertex ${kind}${this.graph.hubs.includes(v) ? " hub" : ""}`, transform: `translate(${points[v]})` }, []);
       vertex.style.setProperty("--tint", tint);
       ring.setAttribute("d", outline(radius * 1.15 + 1.5, isDiamond));
       shape.setAttribute("d", outline(radius, isDiamond));
       const name = clipped(this.graph.names[v]);
       text.textContent = this.hasNamesInside ? name : mark;
-      if (this.names.length) this.writeBeside(v, kind, this.hasNamesInside ? mark : name);
+      const note = this.hasNames ? (this.hasNamesInside ? mark : name) : "";
+      if (this.notes.length) this.writeBeside(v, kind, clipped(this.graph.labels[v]), note);
     });
     let arrows = "";
     this.graph.edges.forEach(([a, b], index) => {
-      const { kind = "", tint = "", head } = edgeLook(a, b);
+      const { kind = "", tint = "", head } = edgeLook(a, b, index);
       const [[x1, y1], [x2, y2]] = [points[a], points[b]];
       fill(this.edges[index], { class: `edge ${kind}`, x1, y1, x2, y2 }, []).style.setProperty("--tint", tint);
+      if (this.edgeLabels[index]) fill(this.edgeLabels[index], { x: (x1 + x2) / 2, y: (y1 + y2) / 2 }, []);
       if (head !== undefined) arrows += this.arrowhead(points[a + b - head], points[head]);
     });
     this.arrows.setAttribute("d", arrows);
@@ -144,10 +154,11 @@ class Scene {
     return spots[room.indexOf(Math.max(...room))];
   }
 
-  writeBeside(v, kind, text) {
-    const [name, [x, y], angle] = [this.names[v], this.points[v], this.openings[v]];
+  writeBeside(v, kind, label, note) {
+    const text = [label, note].filter(Boolean).join(" ");
+    const [name, [x, y], angle] = [this.notes[v], this.points[v], this.openings[v]];
     const [across, down] = [this.radius + 9 + 3 * text.length, this.radius + 12];
-    name.textContent = text;
+    name.replaceChildren(...(label ? [svg("tspan", { class: "label" }, label)] : []), text.slice(label.length));
     fill(name, { class: `name ${kind}`, x: x + across * Math.cos(angle), y: y + down * Math.sin(angle) }, []);
   }
 
@@ -162,7 +173,7 @@ class Scene {
 
   // Cheaper than painting, since it runs on every move of the pointer.
   highlight(pointed, heard = []) {
-    for (const elements of [this.vertices, this.names]) {
+    for (const elements of [this.vertices, this.notes]) {
       elements.forEach((element, v) => {
         element.classList.toggle("pointed", v === pointed);
         element.classList.toggle("heard", heard.includes(v));

@@ -18,7 +18,7 @@ function searchFrom(graph, root, { mode, delta }) {
 }
 
 const blockTint = (index) => BLOCK_TINTS[index % BLOCK_TINTS.length];
-const blockName = (index) => String.fromCharCode(65 + (index % 26)) + (Math.floor(index / 26) || "");
+const blockName = (index) => `b${index + 1}`;
 
 function searchEdgeLook({ pairs, blocks, bridges }, mode, a, b) {
   if (mode === "bfs") {
@@ -32,6 +32,7 @@ function searchEdgeLook({ pairs, blocks, bridges }, mode, a, b) {
 
 class SearchPanel {
   constructor(data, newScene, pick) {
+    this.detour = data.maxDegree === null ? "" : ", by paths that pass through no hub";
     this.sides = data.graphs.map((graph, side) => {
       const options = graph.names.map((name, v) => html("option", { value: v }, name));
       const menu = html("select", {}, ...options);
@@ -79,12 +80,15 @@ class SearchPanel {
     if (!pointed) return readout.replaceChildren("Point at a vertex to see η: whom it listens to in this search.");
     const name = (v) => html("bdi", {}, this.sides[pointed.side].graph.names[v]);
     const [vertex, root] = [pointed.vertex, roots[pointed.side]];
-    if (!pair) return readout.replaceChildren(name(vertex), ` is more than δ = ${delta} from the root `, name(root));
+    const label = this.sides[pointed.side].graph.labels[vertex];
+    const labelled = label ? [" · label ", html("bdi", {}, label)] : [];
+    const outside = [name(vertex), ` is more than δ = ${delta} from the root `, name(root), this.detour];
+    if (!pair) return readout.replaceChildren(...outside, ...labelled);
     const heard = pair.eta.flatMap((v) => [", ", name(v)]).slice(1);
     const place = vertex === root ? ["the root listens to nobody"] : [`distance ${pair.distance} from `, name(root)];
     readout.replaceChildren(
       html("b", {}, "η(", name(vertex), ") = {", ...heard, "}"),
-      html("span", { class: "counts" }, " · ", ...place),
+      html("span", { class: "counts" }, " · ", ...place, ...labelled),
     );
   }
 }

@@ -7,18 +7,35 @@ graphs of 300 vertices.
 import numpy as np
 from numpy.typing import NDArray
 
-from .cases import Sketch
-from .views import View
+from .._label_hashes import label_values
+from ._views import View
 
 _ASPECT = 1.3
 _STEPS = 150
 
 
 def positions(view: View) -> list[list[float]]:
-    """An [x, y] for each drawn vertex, the same on every call."""
-    given = view.source.given
-    points = given.points if isinstance(given, Sketch) else _packed(_distances(view)).tolist()
-    return [[round(point.real, 3), round(point.imag, 3)] for point in points]
+    """An [x, y] for each drawn vertex, the same on every call. On a page, y runs downwards."""
+    points = _packed(_distances(view)) if view.source.points is None else _given(view)
+    return [[round(point.real, 3), round(point.imag, 3)] for point in points.tolist()]
+
+
+def _given(view: View) -> NDArray[np.complex128]:
+    """The user's points, at the scale of a layout. Those in space are seen from their widest side."""
+    rows = label_values("node_attr", view.source.points, view.source.graph.num_nodes, view.vertices.tolist())
+    if not rows:
+        return np.empty(0, np.complex128)
+    try:
+        points = np.array(rows, np.float64)
+    except (TypeError, ValueError):
+        points = np.empty(0)
+    if points.shape[1:] not in ((2,), (3,)) or not np.isfinite(points).all():
+        raise ValueError("pos must hold two or three finite numbers for each vertex")
+    points -= points.mean(axis=0)
+    if points[:, 2:].any():
+        points = points @ np.linalg.svd(points)[2].T
+    points *= np.sqrt(len(points)) / (np.ptp(points, axis=0).max() or 1)
+    return np.asarray(points[:, 0] - 1j * points[:, 1])
 
 
 def _distances(view: View) -> NDArray[np.float64]:
