@@ -53,3 +53,8 @@ def without_views(array: Any) -> Any:
     if pa.types.is_dictionary(array.type):
         return without_views(array.dictionary).take(array.indices)
     return pc.cast(array, views[str(array.type)]) if str(array.type) in views else array
+
+
+def matches(texts: Any, pattern: str) -> NDArray[np.bool_]:
+    """Which of Arrow's strings hold the pattern."""
+    return as_numpy(pc.match_substring_regex(texts, pattern))

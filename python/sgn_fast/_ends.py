@@ -21,6 +21,10 @@ is_number = re.compile(NUMBER).fullmatch
 Columns: TypeAlias = tuple[int, int] | tuple[str, str]
 
 
+def _vocabulary(text: str) -> set[str]:
+    return set(text.split())
+
+
 def _opposites(text: str) -> set[tuple[str, str]]:
     pairs = (pair.split(">") for pair in text.split())
     return {(a, b) for firsts, seconds in pairs for a in firsts.split("|") for b in seconds.split("|")}
@@ -29,28 +33,27 @@ def _opposites(text: str) -> set[tuple[str, str]]:
 _DIRECTIONS = _opposites("source|src|from|origin|orig>target|tgt|trg|dst|dest|destination|to")
 _COUNTERS = _opposites("1>2 a>b start>end|stop")
 _ROLES = _opposites(
-    "head>tail sender>receiver|recipient subject>object u>v i>j parent>child citing>cited caller>callee "
-    "follower>followee|followed winner>loser bait>prey tf|regulator>target pre>post payer>payee "
-    "trustor|truster>trustee"
+    """head>tail sender>receiver|recipient subject>object u>v i>j parent>child citing>cited caller>callee
+    follower>followee|followed winner>loser bait>prey tf|regulator>target pre>post payer>payee
+    trustor|truster>trustee"""
 )
 _SIDE_WORDS = {word for pair in _DIRECTIONS | _COUNTERS for word in pair}
 _ID_WORDS = {"node", "vertex", "id", "ids", "idx", "index", "name", "key", "code", "numeric"}
-_THINGS = {
-    *"""account actor address addr airport album anime app article artist author book business character
+_THINGS = _vocabulary(
+    """account actor address addr airport album anime app article artist author book business character
     chemical city comic company compound course customer disease doc document drug entity event film game
-    gene group hero interactor ip item job location member movie order page paper participant patient person place player
-    playlist poi pollinator plant post product project protein question recipe repo reviewer song station
-    student subreddit tag team term track user venue video word""".split()  # noqa: SIM905
-}
+    gene group hero interactor ip item job location member movie order page paper participant patient person
+    place player playlist poi pollinator plant post product project protein question recipe repo reviewer song
+    station student subreddit tag team term track user venue video word"""
+)
 # These say what one end is to the other, not what kind of thing it is.
-_RELATIONS = {
-    *"contact friend manager neighbor neighbour other partner ref reference related".split(),  # noqa: SIM905
-    *(word for pair in _ROLES for word in pair if word not in _THINGS),
-}
-_MEASURES = {
-    *"""amount cost count date datetime day distance duration edge label lat latitude length lng lon longitude
-    port predicate rating relation score sign time timestamp ts type value weight year""".split()  # noqa: SIM905
-}
+_RELATIONS = _vocabulary("contact friend manager neighbor neighbour other partner ref reference related") | (
+    {word for pair in _ROLES for word in pair} - _THINGS
+)
+_MEASURES = _vocabulary(
+    """amount cost count date datetime day distance duration edge label lat latitude length lng lon longitude
+    port predicate rating relation score sign time timestamp ts type value weight year"""
+)
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _JOINED = re.compile(
     r"(source|src|from|target|dst|to|start|end|)(node|vertex|user|item|movie|edge|)(id|name|)"

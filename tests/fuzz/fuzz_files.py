@@ -1,23 +1,37 @@
 """Fuzzes `read_graph`: python tests/fuzz/fuzz_files.py --seconds 600
 
 A graph written in any accepted style must come back as it was. A damaged file must give a graph or a
-ValueError, and the same graph whether Arrow reads it or the row-by-row rules do.
+ValueError, and the same graph whether or not its blocks are tidied first.
 """
 
+import bz2
 import gzip
 import io
+import lzma
 import warnings
 from unittest import mock
 
+import networkx as nx
 import numpy as np
+import pyarrow as pa
 from fuzzing import damage, main
+from pyarrow import feather, parquet
 
-from sgn_fast.files import blocks, read_graph, source
+from sgn_fast.files import _cells, _parts, read_graph
 
 WORDS = ["a", "NA", "007", "7", "null", "Zoë", "猫", "C#", "5%", "x-y", "1.5", "=1+1", "o'k"]
 PIECES = [
     piece.encode() for piece in [*" \t,;\"'#%\n\r\0-+.0e{}x9\ufeff\u00a0\x1c", " #", "  ", "9" * 19, "\n\n"]
 ]
+SMALL_FILES = [
+    (b"% c\n4 3 1\n2 9\n1 9 3 8 4 7\n2 8\n2 7\n", ".graph"),
+    (b"a b c\nb: c\nd\n", ".adjlist"),
+    (b"a\tpp\tb\tc\nd\n", ".sif"),
+    (b"c x\np edge 3 2\ne 1 2\ne 2 3\n", ".col"),
+    (b"#time\tfrom\tto\n9\t1\t2\n8\t2\t3\n", ""),
+    (b",0,1,w\n0,1,2,0.5\n1,2,3,1\n", ""),
+]
+COMPRESSORS = [lambda data: gzip.compress(data, mtime=0), bz2.compress, lzma.compress]
 
 
 def random_edges(rng, separator):
@@ -31,10 +45,9 @@ def random_edges(rng, separator):
 
 
 def edge_list(rng):
-    """A file's bytes, its edges, and what to say of its header."""
+    """A file's bytes, its edges, and whether it has a header."""
     separator = rng.choice([" ", "  ", "\t", ",", ";", ", "])
     edges = random_edges(rng, separator)
-    words = isinstance(edges[0][0], str)
     quote_all, extra = rng.random() < 0.2, rng.choice([[], [], ["1.5"], ["3", "x"]])
 
     def row(cells):
@@ -54,13 +67,13 @@ def edge_list(rng):
         lines[:0] = ["Title", ""]
     end = rng.choice(["\n", "\r\n", "\r"])
     text = rng.choice(["", "\ufeff"]) + end.join(lines) + rng.choice(["", end])
-    return text.encode(), edges, bool(names) if words and names != ["Source", "Target"] else None
+    return text.encode(), edges, bool(names)
 
 
 def other_format(rng):
     edges = np.array([[rng.randrange(5) for _ in range(4)] for _ in range(2)])
     file = io.BytesIO()
-    form = rng.randrange(6)
+    form = rng.randrange(12)
     if form == 0:
         np.save(file, edges)
     elif form == 1:
@@ -69,10 +82,18 @@ def other_format(rng):
         np.savez(file, format=b"csr", shape=[2, 5], indptr=[0, 1, 4], indices=edges[0])
     elif form == 3:
         file.write(b"%%MatrixMarket matrix array real symmetric\n2 2\n1\n0\n1\n")
+    elif form == 6:
+        table = pa.table({"from": list(map(str, edges[0])), "to": edges[1]})
+        rng.choice([parquet.write_table, feather.write_feather])(table, file)
+    elif form == 7:
+        write = rng.choice([nx.write_gml, nx.write_pajek, nx.write_graphml, nx.write_gexf])
+        write(nx.DiGraph(edges.T.tolist()), file)
+    elif form > 7:
+        return rng.choice(SMALL_FILES)
     else:
         file.write(b"% bip\n" if form == 4 else b"%%MatrixMarket matrix coordinate pattern general\n5 6 4\n")
         np.savetxt(file, edges.T + 1, "%d")
-    return file.getvalue()
+    return file.getvalue(), ""
 
 
 def outcome(path, **options):
@@ -89,22 +110,28 @@ def outcome(path, **options):
 
 def try_once(rng, folder):
     path = folder / "edges"
-    data, edges, header = edge_list(rng)
+    data, edges, has_header = edge_list(rng)
+    header = rng.choice([None, has_header])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         path.write_bytes(data)
-        assert outcome(path, header=header) == edges, data
+        # Random rows may happen to look like something else, and then the reader may ask.
+        assert outcome(path, header=header) in (edges, None), data
+        assert outcome(path, header=has_header, columns=(0, 1)) == edges, data
 
-        data = other_format(rng) if rng.random() < 0.3 else data
-        data = damage(rng, gzip.compress(data, mtime=0) if rng.random() < 0.05 else data, PIECES)
+        data, suffix = other_format(rng) if rng.random() < 0.4 else (data, "")
+        data = damage(rng, rng.choice(COMPRESSORS)(data) if rng.random() < 0.05 else data, PIECES)
+        path = path.with_suffix(suffix)
         path.write_bytes(data)
         options = {
             "header": rng.choice([header, None, True, False]),
             "num_nodes": rng.choice([None, None, 30]),
+            "columns": rng.choice([None] * 6 + [(0, 1), (2, 1)]),
+            "bipartite": rng.choice([None] * 6 + [True]),
         }
-        with mock.patch.object(source, "BLOCK_CHARS", rng.choice([40, 1 << 20])):
+        with mock.patch.object(_parts, "BLOCK_CHARS", rng.choice([40, 1 << 20])):
             found = outcome(path, **options)
-            with mock.patch.object(blocks, "_read_table", return_value=None):
+            with mock.patch.object(_cells, "_needs_tidying", return_value=True):
                 assert found == outcome(path, **options), (data, options)
 
 

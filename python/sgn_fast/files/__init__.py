@@ -57,11 +57,21 @@ def read_graph(
     Raises:
         ValueError: The file is damaged or ambiguous. The message gives the line.
     """
-    options = {"header": header, "format": format, "columns": columns, "delimiter": delimiter}
     graph, request = read_with_choices(
-        path, num_nodes, directed, multigraph, threads, max_memory, progress,
-        encoding=encoding, bipartite=bipartite, **options,
-    )  # fmt: skip
+        path,
+        num_nodes=num_nodes,
+        header=header,
+        format=format,
+        columns=columns,
+        delimiter=delimiter,
+        encoding=encoding,
+        bipartite=bipartite,
+        directed=directed,
+        multigraph=multigraph,
+        threads=threads,
+        max_memory=max_memory,
+        progress=progress,
+    )
     for message in request.warnings:
         warnings.warn(message, stacklevel=2)
     return graph
@@ -69,9 +79,10 @@ def read_graph(
 
 def read_with_choices(
     path: Path | Iterable[Path],
-    num_nodes: int | None,
-    directed: bool | None,
-    multigraph: bool | None,
+    *,
+    num_nodes: int | None = None,
+    directed: bool | None = None,
+    multigraph: bool | None = None,
     threads: int | None,
     max_memory: int | None,
     progress: Progress,

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .._buffers import as_arrow, as_numpy
+from .._buffers import as_arrow, as_numpy, matches
 from .._ends import shown
 from .._listing import Listing
 from .._numbering import Numbering, new_edges
-from ._cells import matches, split_lines
+from ._cells import split_lines
 from ._ids import Ids, Lines, plain_integers
 from ._parts import Part
 from ._request import LineError, Request

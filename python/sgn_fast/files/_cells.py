@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from .._buffers import as_arrow, as_numpy, as_strings, from_texts, string_buffers
+from .._buffers import as_arrow, as_numpy, as_strings, from_texts, matches, string_buffers
 from .._ends import NUMBER
 from ._request import LineError
 
@@ -55,11 +55,6 @@ class Cells(NamedTuple):
 
     groups: list[Group]
     comments: list[tuple[int, str]]
-
-
-def matches(texts: Any, pattern: str) -> NDArray[np.bool_]:
-    """Which of Arrow's strings hold the pattern."""
-    return as_numpy(pc.match_substring_regex(texts, pattern))
 
 
 def split_lines(data: bytes) -> Any:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -65,7 +64,7 @@ def read_edge_list(parts: Iterator[Part], request: Request) -> Listing:
         "bipartite": bool(request.bipartite),
     }
     if kept:
-        request.edge_labels = as_labels(pa.chunked_array(rows.kept[kept[0]], pa.string()).combine_chunks())
+        request.edge_labels = as_labels(rows.column(kept[0]))
     if request.num_nodes is not None:
         sides[0].as_vertex_numbers(0, [request.num_nodes] * 2)
         vertices = range(request.num_nodes)

@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .._buffers import as_numpy, from_texts, string_buffers
+from .._buffers import as_numpy, from_texts, matches, string_buffers
 from .._ends import NUMBER, shown
 from .._numbering import OBJECT_BYTES, PIECE_ROWS, Names, Numbering, Piece, in_parallel
-from ._cells import SPREADSHEET_ERROR, matches
+from ._cells import SPREADSHEET_ERROR
 from ._request import FileError, Request
 
 _WHOLE = (

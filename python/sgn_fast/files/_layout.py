@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from .._ends import Ends, choose_ends, is_number, name_things, named_ends, shown
 from ._cells import BLANKS, TAIL_AFTER_BLANKS, Row, split_cells
 from ._parts import LONG_LINE, LONGEST_LINE
-from ._request import LineError, Request
+from ._request import HeaderQuestion, LineError, Request
 from ._shapes import refuse_other_shapes
 
 MISSING_VALUE = r"(?i:n/?a|<na>|nan|null|none|\\N|-?inf|[-?.])"
@@ -181,11 +181,10 @@ def find_layout(text: str, request: Request) -> Layout:
     )
 
 
-def header_question(line: int, text: str, because: str = "") -> LineError:
+def header_question(line: int, text: str, because: str = "") -> HeaderQuestion:
     """The error for a first row that could be either a header or an edge."""
-    return LineError(
-        line,
-        f"{shown(text)} could be a header or an edge{because}; say which with header=True or "
+    return HeaderQuestion(
+        f"line {line}: {shown(text)} could be a header or an edge{because}; say which with header=True or "
         "header=False (--header, --no-header), and start any title rows with '# '",
     )
 

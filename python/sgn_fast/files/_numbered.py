@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .._buffers import as_numpy
+from .._buffers import as_numpy, matches
 from .._ends import Ends, shown
 from .._listing import Listing
 from .._numbering import join_sides
-from ._cells import BLANKS, matches, split_cells
+from ._cells import BLANKS, split_cells
 from ._layout import Layout, Top
 from ._parts import Part
 from ._request import LineError, Request

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ._request import FileError, LineError, Request
+from ._request import FileError, HeaderQuestion, LineError, Request
 
 BLOCK_CHARS = 1 << 20
 LONGEST_LINE = 1 << 20
@@ -191,4 +191,4 @@ def faults_of(path: str) -> Iterator[None]:
             raise
         raise FileError(f"{path}: the file is damaged or cut short ({error})") from None
     except ValueError as error:
-        raise FileError(f"{path}: {error}") from None
+        raise FileError(f"{path}: {error}", isinstance(error, HeaderQuestion)) from None

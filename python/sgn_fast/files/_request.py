@@ -48,3 +48,11 @@ class LineError(ValueError):
 
 class FileError(ValueError):
     """A fault whose message starts with the file's name."""
+
+    def __init__(self, message: str, asks_for_header: bool = False) -> None:
+        super().__init__(message)
+        self.asks_for_header = asks_for_header
+
+
+class HeaderQuestion(ValueError):
+    """The first row could be either a header or an edge."""

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._buffers import as_arrow, as_numpy
+from .._buffers import as_arrow, as_numpy, matches
 from .._ends import NUMBER, Sampler, is_number, shown
 from .._numbering import Numbering, Piece, in_parallel, new_edges
-from ._cells import BLANKS, Group, matches, split_cells
+from ._cells import BLANKS, Group, split_cells
 from ._ids import Ids, Lines, plain_integers
 from ._layout import Layout, short_row
 from ._parts import Part
@@ -60,6 +60,10 @@ class EdgeRows:
             held = sum(rows.columns[column].nbytes for column in self.kept) + getattr(rows.lines, "nbytes", 0)
             self._request.job.count_as_used(held + sum(150 + len(text) for _, text in comments))
             self.sampler.add(rows.columns)
+
+    def column(self, index: int) -> Any:
+        """The cells of one of the `kept` columns."""
+        return pa.chunked_array(self.kept[index], pa.string()).cast(pa.large_string()).combine_chunks()
 
     def number(self) -> tuple[Any, list[Ids]]:
         """The edge_index, and the ids of both columns together, or of each side of a bipartite graph."""

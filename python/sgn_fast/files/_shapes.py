@@ -30,7 +30,7 @@ def refuse_other_shapes(text: str, rows: list[Row], first: int, between_blanks: 
     elif looks_like_metis(text) and len(set(map(len, whole))) > 1 and len(rows) > 3:
         shape = "METIS, with counts and then a row for each vertex; pass format='metis' (--format)"
     elif _is_adjacency_list(whole[_has_counts(table) :]) or (first and _are_neighbours(rows, first)):
-        shape = "an adjacency list, with a vertex and its neighbours in each row; pass format='adjlist' (--format)"
+        shape = "an adjacency list, each row a vertex and its neighbours; pass format='adjlist' (--format)"
     else:
         return
     raise LineError(

@@ -8,8 +8,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..explorer import CASES, draw
-from .options import GRAPH_HELP, add_graph, add_limits, add_search, limits, read
-from .output import open_output
+from ._options import GRAPH_HELP, add_graph, add_limits, add_search, limits, read
+from ._output import open_output
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,8 +40,9 @@ def run(options: Namespace) -> None:
             options.delta,
             options.mode,
             options.root,
+            max_degree=options.max_degree,
             other=others[0] if others else None,
             titles=(titles if len(set(titles)) == len(titles) else options.graph) or None,
             **limits(options),
         )
-        file.write(figure.html)
+        file.write(figure.html.encode(errors="surrogateescape"))

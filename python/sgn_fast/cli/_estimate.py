@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from .._search import estimate
-from .options import add_graph, add_limits, add_search, limits, read
-from .output import add_json, print_facts
+from ._options import add_graph, add_limits, add_search, read, search_options
+from ._output import add_json, print_facts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     graph = read(options)
-    size = estimate(graph, options.delta, options.mode, **limits(options))
+    size = estimate(graph, **search_options(options))
     print_facts(
         options,
         vertices=graph.num_nodes,

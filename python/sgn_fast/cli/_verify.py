@@ -6,7 +6,7 @@ To mend a damaged store, repeat the command that wrote it: only the damaged shar
 from argparse import ArgumentParser, Namespace
 
 from ..store import load
-from .options import add_progress
+from ._options import add_progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:
