@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -20,18 +20,23 @@ __all__ = [
     "cut_edges",
     "cut_vertices",
     "cycle_counts",
+    "depth_bounds",
     "estimate",
     "eta",
     "eta_csr",
+    "fingerprint",
     "fitting_cap",
     "fold",
+    "fold_in_chunks",
     "from_records",
     "graph_hash",
     "graph_hashes",
     "hash_objects",
     "hash_rows",
+    "number_pairs",
     "pair_features",
     "read_arcs",
+    "sample_batch",
     "search",
     "to_record",
     "vertex_features",
@@ -133,22 +138,36 @@ def graph_hashes(task: _Task, batch: _Ids, num_graphs: int, rounds: int | None, 
 
 _Rows: TypeAlias = tuple[_Ids, _Ids, NDArray[np.floating[Any]]]
 
+_Factors: TypeAlias = list[tuple[_Rows, _Rows | None]]
+
 def fold(
+    graph: Graph, parts: Iterator[object] | None, settings: object, job: Job
+) -> tuple[int, _Factors, NDArray[np.floating[Any]], float]: ...
+def fold_in_chunks(
     graph: Graph,
-    search: object | None,
+    settings: object,
+    chunk_bytes: int,
+    callbacks: tuple[
+        Callable[[int, list[_Rows]], object], Callable[[_Rows, NDArray[np.floating[Any]]], object]
+    ],
     job: Job,
-    *,
-    spec: Spec,
-    scaled: bool,
-    nearby: bool,
-    transposes: bool,
-    double: bool,
-) -> tuple[int, list[tuple[_Rows, _Rows | None]], NDArray[np.floating[Any]], float]: ...
+) -> float: ...
+def sample_batch(
+    graph: Graph,
+    seeds: _Ids,
+    layers: list[tuple[list[Any], int | None]],
+    settings: tuple[str, int, bool, int],
+    scratch: _Ids,
+    job: Job,
+) -> tuple[_Ids, list[tuple[_Factors, _Rows]]]: ...
+def depth_bounds(graph: Graph, spec: Spec, job: Job) -> NDArray[np.uint8]: ...
+def fingerprint(graph: Graph) -> list[int]: ...
+def number_pairs(search: object, delta: int, job: Job) -> tuple[_Ids, list[int], _Ids, _Ids, int]: ...
 def check_search(graph: Graph, search: object, job: Job) -> None: ...
-def to_record(search: object, delta: int, job: Job) -> _Ids: ...
+def to_record(search: object, spec: Spec, job: Job) -> _Ids: ...
 def from_records(
     records: _Ids, job: Job
-) -> tuple[int, str, _Longs, _Ids, NDArray[np.int16], _Ids, _Longs, _Ids]: ...
+) -> tuple[int, str, int | None, _Longs, _Ids, NDArray[np.int16], _Ids, _Longs, _Ids]: ...
 def vertex_features(
     graph: Graph, spec: Spec, roots: NDArray[np.int32] | None, job: Job
 ) -> NDArray[np.float64]: ...

@@ -25,14 +25,14 @@ def mode(request):
 
 @pytest.fixture
 def folds(monkeypatch):
-    """Grows by one with each folding: the search that it read, or None if it searched afresh."""
+    """Grows by one with each folding: the parts of the search that it read, or None if it searched afresh."""
     from sgn_fast import _native
 
     calls, fold = [], _native.fold
 
-    def recording(graph, search, *args, **kwargs):
-        calls.append(search)
-        return fold(graph, search, *args, **kwargs)
+    def recording(graph, parts, *args):
+        calls.append(parts and list(parts))
+        return fold(graph, parts and iter(calls[-1]), *args)
 
     monkeypatch.setattr(_native, "fold", recording)
     return calls

@@ -7,10 +7,18 @@ import torch
 
 
 def searches(graph, delta, mode):
-    """Yields (root, {vertex: distance}, {vertex: η}), the vertices in order of distance."""
+    """Yields (root, {vertex: distance}, {vertex: η}), the vertices in order of distance.
+
+    A cap on hubs is read from `graph.graph["max_degree"]`.
+    """
+    cap = graph.graph.get("max_degree")
     for root in graph:
-        distance = nx.single_source_shortest_path_length(graph, root, cutoff=delta)
-        nearer = {u: {w for w in graph[u] if distance.get(w) == distance[u] - 1} for u in distance}
+        passable = {u for u in graph if u == root or cap is None or graph.degree(u) <= cap}
+        onward = nx.DiGraph((u, w) for u in passable for w in graph[u]) if cap is not None else graph
+        distance = nx.single_source_shortest_path_length(onward, root, delta) if graph[root] else {root: 0}
+        nearer = {
+            u: {w for w in passable & set(graph[u]) if distance.get(w) == distance[u] - 1} for u in distance
+        }
         if mode == "bfs":
             yield root, distance, nearer
             continue

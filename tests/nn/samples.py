@@ -42,3 +42,12 @@ def layered(width, depth):
         for a in range(width)
         for b in range(width)
     )
+
+
+def with_hubs(size=40):
+    """Triangles around a few hubs, a near-clique, leaves, and a vertex without edges."""
+    graph = nx.disjoint_union_all(
+        [nx.powerlaw_cluster_graph(size, 2, 0.5, seed=1), nx.complete_graph(6), nx.empty_graph(1)]
+    )
+    graph.add_edges_from([(size - 1, size), *((0, len(graph) + leaf) for leaf in range(5))])
+    return graph

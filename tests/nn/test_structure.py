@@ -92,7 +92,7 @@ def test_a_record_of_format_1_is_read_and_written_unchanged():
     for damaged in (records[:-1], records[:3], records.float()):
         with pytest.raises(ValueError, match="after AddSearch attached it"):
             model(data.x, data.edge_index, search={"records": damaged})
-    records[0] = 2
+    records[0] = 3
     with pytest.raises(ValueError, match="a later sgn_fast"):
         model(data.x, data.edge_index, search={"records": records})
 
@@ -211,7 +211,7 @@ def test_folding_reads_the_given_search(mode, folds):
     data = data_of(poster())
     search = sgn_fast.precompute(data, 2, mode)
     SGN(3, 8, 2, mode=mode)(data.x, data.edge_index, search=search)
-    assert folds == [search]
+    assert folds == [[search]]
 
 
 def test_structure_goes_with_its_edges_and_few_graphs_are_remembered(folds):
@@ -248,3 +248,14 @@ def test_a_store_feeds_the_model(tmp_path, mode, carry):
     assert_close(model(data.x, data.edge_index, search=store), model(data.x, data.edge_index.clone()))
     with pytest.raises(ValueError, match="stale"):
         model(data.x, data.edge_index[:, 1:], search=store)
+
+
+@pytest.mark.parametrize("layout", [torch.sparse_coo, torch.sparse_csr, torch.sparse_csc])
+def test_a_sparse_matrix_is_searched_once_until_it_changes(layout, folds):
+    data, conv = data_of(poster()), SGNConv(3, 3)
+    matrix = torch.zeros(9, 9).index_put_(tuple(data.edge_index), torch.tensor(1.0)).to_sparse(layout=layout)
+    assert_close(conv(data.x, matrix), conv(data.x, matrix))
+    assert len(folds) == 1
+    matrix.values().numpy()[0] = 2
+    with pytest.raises(ValueError, match="weights"):
+        conv(data.x, matrix)

@@ -9,6 +9,7 @@ except ModuleNotFoundError as error:
 
 from ._aggregate import aggregate
 from ._conv import SGNConv
+from ._fold import Structure, fold
 from ._model import SGN
 
-__all__ = ["SGN", "SGNConv", "aggregate"]
+__all__ = ["SGN", "SGNConv", "Structure", "aggregate", "fold"]

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from .._checks import check_delta, check_max_degree, check_mode
-from ._attached import AnySearch
-from ._prepare import prepare
+from ._prepare import Wanted, prepare
+from ._structure import AnySearch
 from ._terms import Form, Terms, for_raw_sums
 
 
@@ -31,7 +31,7 @@ def aggregate(
         edge_index: (2, E) edges, each of which counts in both directions.
         weight: (δ, F, F), one matrix for each distance.
         mode: "bfs" or "dfs".
-        search: what `AddSearch` attached, or a `precompute` result over all roots.
+        search: from `fold` or `AddSearch`, or a `precompute` result over all roots.
         max_degree: no path passes through a vertex with more neighbours than this.
 
     Returns:
@@ -49,7 +49,7 @@ def aggregate(
         nearby=False,
         max_degree=check_max_degree(max_degree),
     )
-    terms = prepare(x, edge_index, search, form)[0].structure
+    terms = prepare(x, edge_index, search, Wanted(form, weight.size(1)))[0].structure
     assert isinstance(terms, Terms)
     if weight.shape[1:] != (x.size(-1), x.size(-1)):
         raise ValueError(

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
+from .. import _native
 from .._result import Search
-from ._attached import SearchArrays
+from ._records import SearchArrays
+from ._sparse import moved
 from ._terms import Form, Terms, encode, normalise, sum_of_products
 
 
-class Listening(NamedTuple):
+class Eta(NamedTuple):
     """η over pair numbers, with dfs blocks summed once rather than written out."""
 
     speaker: Tensor
@@ -41,7 +41,7 @@ class Pairs(NamedTuple):
     """One graph's pairs, numbered by distance. So the roots come first, and the fields leave them out."""
 
     form: Form
-    listening: Listening
+    eta: Eta
     vertex: Tensor
     level_sizes: list[int]
     eta_size: Tensor
@@ -68,7 +68,7 @@ class Pairs(NamedTuple):
             )
         wide = h.to(self.eta_size.dtype)
         own = wide.index_select(0, self.vertex)
-        heard = self.listening.sums(torch.cat([wide, own if previous is None else previous]))[len(h) :]
+        heard = self.eta.sums(torch.cat([wide, own if previous is None else previous]))[len(h) :]
         if count_weight is None:
             inputs = own + heard
         else:
@@ -89,38 +89,34 @@ class Pairs(NamedTuple):
 
 
 def number_pairs(
-    search: Search | SearchArrays, form: Form, nearby: Terms | None, device: torch.device, dtype: torch.dtype
+    search: Search | SearchArrays,
+    form: Form,
+    nearby: Terms | None,
+    device: torch.device,
+    dtype: torch.dtype,
+    job: _native.Job,
 ) -> Pairs:
-    num_nodes, link = len(search.root_ptr) - 1, search.link
-    order = np.argsort(search.distance, kind="stable")
-    number = np.empty_like(order)
-    number[order] = np.arange(len(order))
-    pair_counts, target_counts = np.diff(search.root_ptr), np.diff(search.target_ptr)
-    targets = number[search.target + np.repeat(search.root_ptr[:-1], target_counts)]
-    if form.mode == "bfs":
-        speaker, listener, member, block = np.repeat(number, link), targets, targets[:0], targets[:0]
-    else:
-        on_bridge, on_block = (link >= 0) & (search.distance > 0), link < 0
-        speaker = number[(link + np.repeat(search.root_ptr[:-1], pair_counts))[on_bridge]]
-        listener, member = number[on_bridge], np.append(number[on_block], targets)
-        block = np.append(
-            (~link + np.repeat(search.target_ptr[:-1], pair_counts))[on_block], np.arange(len(targets))
-        )
+    vertices, (num_nodes, *level_sizes), arcs, members, num_blocks = _native.number_pairs(
+        search, form.delta, job
+    )
+    speaker, listener = torch.from_numpy(arcs).view(-1, 2).t().long().contiguous()
+    member, block = torch.from_numpy(members).view(-1, 2).t().long().contiguous()
+    counted_again = (member.bincount(minlength=len(vertices)) - 1).clamp_(min=0).to(dtype)[:, None]
+    eta_size = Eta(speaker, listener, member, block, num_blocks, counted_again).sums(
+        torch.ones_like(counted_again)
+    )
 
-    def ids(array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(array).to(device, torch.int64, non_blocking=True)
+    vertex = torch.from_numpy(vertices[num_nodes:]).long()
+    cell = vertex * form.delta + torch.repeat_interleave(torch.tensor(level_sizes, device="cpu"))
+    roots = cell.bincount(minlength=num_nodes * form.delta).to(dtype)
+    counts = encode(roots.log1p().view(num_nodes, form.delta))
 
-    def reals(array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(array).to(device, dtype, non_blocking=True)
+    def there(tensor: Tensor) -> Tensor:
+        return moved(tensor, device)
 
-    counted_again = reals((np.bincount(member, minlength=len(order)) - 1).clip(0)[:, None])
-    num_blocks = len(targets) if form.mode == "dfs" else 0
-    listening = Listening(ids(speaker), ids(listener), ids(member), ids(block), num_blocks, counted_again)
-    vertex, level = search.vertex[order[num_nodes:]].astype(np.int64), search.distance[order[num_nodes:]] - 1
-    roots = np.bincount(vertex * form.delta + level, minlength=num_nodes * form.delta).reshape(-1, form.delta)
-    eta_size = listening.sums(torch.ones_like(counted_again))[num_nodes:]
-    level_sizes = np.bincount(level, minlength=1).tolist()
-    peers = reals(roots[vertex, level][:, None])
+    eta = Eta(there(speaker), there(listener), there(member), there(block), num_blocks, there(counted_again))
+    level_sizes = level_sizes[:1] + [size for size in level_sizes[1:] if size]
+    peers = there(roots[cell][:, None])
     return Pairs(
-        form, listening, ids(vertex), level_sizes, eta_size, peers, encode(reals(np.log1p(roots))), nearby
+        form, eta, there(vertex), level_sizes, there(eta_size[num_nodes:]), peers, there(counts), nearby
     )

@@ -14,10 +14,10 @@ from torch_geometric.nn.inits import glorot, reset
 
 from .._checks import check_delta, check_max_degree, check_mode, whole_number
 from ._carried import Pairs
-from ._prepare import Prepared, prepare
+from ._prepare import Prepared, Wanted, prepare
 from ._sparse import Sparse
 from ._structure import Pin
-from ._terms import Form, Terms, first_rows, for_raw_sums, sum_of_products
+from ._terms import Form, first_rows, for_raw_sums, sum_of_products
 
 MIN_HIDDEN_CHANNELS = 64
 DEFAULT_TERM_CHANNELS = 8
@@ -204,22 +204,29 @@ class SGNConv(MessagePassing):  # type: ignore[misc]
         return columns
 
     def _prepare(
-        self, x: Tensor, edge_index: Tensor, search: Any, edge_attr: Tensor | None = None, num_layers: int = 1
+        self,
+        x: Tensor,
+        edge_index: Tensor,
+        search: Any,
+        edge_attr: Tensor | None = None,
+        num_layers: int | None = None,
     ) -> list[Prepared]:
         """What each of so many layers like this one needs of the graph."""
         pin, mean = self._pin if self.cached else None, self.neighbour_weight is not None
-        found = prepare(x, edge_index, search, self.form, pin, arcs=edge_attr is not None, mean=mean)
-        if len(found) not in (1, num_layers):
-            raise ValueError(f"search= was sampled for {len(found)} layers, but is given to {num_layers}")
-        structure = found[0].structure
-        if edge_attr is not None and not (isinstance(structure, Terms) and structure.arcs is not None):
+        channels, normalised = (
+            self.term_channels or self.hidden_channels,
+            self.form.scaled and self.narrow is None,
+        )
+        wanted = Wanted(self.form, channels, num_layers, pin, edge_attr is not None, mean, normalised)
+        found = prepare(x, edge_index, search, wanted)
+        if edge_attr is not None:
             if edge_index.layout != torch.strided:
                 raise ValueError("edge_attr needs an edge_index of shape (2, E), whose order it follows")
             if edge_attr.size(-2) != edge_index.size(-1):
                 raise ValueError(
                     f"edge_attr has {edge_attr.size(-2)} rows, but edge_index lists {edge_index.size(-1)}"
                 )
-        return found * num_layers if len(found) == 1 else found
+        return found
 
     def _convolve(
         self, h: Tensor, graph: Prepared, edge_attr: Tensor | None, pairs: Tensor | None

@@ -13,9 +13,11 @@ from torch_geometric.nn import JumpingKnowledge, Linear
 from torch_geometric.nn.inits import reset
 from torch_geometric.nn.resolver import activation_resolver, normalization_resolver
 
-from ._attached import AnySearch
+from .._job import Progress
 from ._conv import SGNConv
 from ._dropout import Dropout
+from ._inference import infer
+from ._structure import AnySearch
 from ._terms import first_rows
 
 
@@ -120,9 +122,9 @@ class SGN(torch.nn.Module):
     ) -> Tensor:
         """Gives (vertices, out_channels), or (batch, vertices, out_channels) if x has such a dimension.
 
-        `batch` and `batch_size` go to norms that need them. `search` is what `AddSearch` attached, or a
-        `precompute` result over all roots. The counts of sampled hops let `GIN` skip work by trimming one hop
-        a layer; a search reaches further, so here nothing is trimmed.
+        `batch` and `batch_size` go to norms that need them. `search` is from `fold`, `SearchLoader` or
+        `AddSearch`, or a `precompute` result over all roots. A `SearchLoader`'s batch gives rows for its
+        seeds alone. The counts of sampled hops, by which `GIN` trims one hop a layer, are not used.
         """
         edge_attr = self._first._edge_features(edge_weight, edge_attr)
         prepared = self._first._prepare(x, edge_index, search, edge_attr, self.num_layers)
@@ -134,6 +136,39 @@ class SGN(torch.nn.Module):
             h = self._add_step(index, h, step, batch, batch_size)
             states.append(h)
         return self._decode(states)
+
+    def inference(
+        self,
+        x: Any,
+        edge_index: Any,
+        edge_weight: Tensor | None = None,
+        edge_attr: Tensor | None = None,
+        batch: Tensor | None = None,
+        *,
+        threads: int | None = None,
+        max_memory: int | None = None,
+        progress: Progress = None,
+    ) -> Tensor:
+        """What `forward` gives in evaluation mode, for a graph of any size. No gradients are kept.
+
+        It goes layer by layer and chunk by chunk, and holds a few vectors for each vertex. Those and the
+        result are where x is, while the layers run on the model's device. A carried model runs in one piece.
+
+        Args:
+            x: (vertices, in_channels), as a tensor or as an array, which may be memory-mapped.
+            edge_index: Any form of graph.
+            edge_weight, edge_attr, batch: As in `forward`.
+            threads: For the search. By default `torch.get_num_threads()`.
+            max_memory: Bytes for all that this call holds, the result included.
+            progress: As in `precompute`.
+        """
+        edge_attr = self._first._edge_features(edge_weight, edge_attr)
+        modes = {module: module.training for module in self.modules()}
+        try:
+            return infer(self.eval(), x, edge_index, edge_attr, batch, threads, max_memory, progress)
+        finally:
+            for module, training in modes.items():
+                module.training = training
 
     def _encode(self, x: Tensor) -> Tensor:
         return self.dropout(self.act(self.encoder(self.input_dropout(x))))  # type: ignore[no-any-return]

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch_geometric import EdgeIndex
 
 from ._arcs import Arcs, arcs_of
+from ._batch import BatchStructure
 from ._carried import Pairs
+from ._fold import Structure
+from ._memory import Load
 from ._modes import recording
 from ._sparse import Sparse
-from ._structure import Pin, memo_of, structure_for
+from ._structure import Pin, check_types, host_edges, memo_of, structure_for
 from ._terms import Form, Terms
 
 _CANNOT_RECORD = (
@@ -37,45 +39,51 @@ class Prepared(NamedTuple):
     neighbours: Neighbours | None = None
 
 
-def prepare(
-    x: Tensor,
-    edge_index: Tensor,
-    search: Any,
-    form: Form,
-    pin: Pin | None = None,
-    *,
-    arcs: bool = False,
-    mean: bool = False,
-) -> list[Prepared]:
-    """One entry for a whole graph, or one for each layer of a mini-batch."""
-    if not (recording() and hasattr(search, "layers")):
-        return _search_outside_torch(x, edge_index, search, form, pin, arcs, mean)  # type: ignore[no-any-return]
-    layers = search.layers
-    if layers[0].form != form:
-        raise ValueError(f"search= was folded for {layers[0].form}, but this layer needs {form}")
-    return [_with_arcs(terms, x, edge_index, arcs, mean, len(layers) > 1) for terms in layers]
+class Wanted(NamedTuple):
+    """What a layer, or a model of like layers, wants of the graph."""
+
+    form: Form
+    channels: int
+    """Of each sum or pair."""
+    num_layers: int | None = None
+    """None for a bare layer, which cannot know."""
+    pin: Pin | None = None
+    arcs: bool = False
+    mean: bool = False
+    normalised: bool = False
+
+
+def prepare(x: Tensor, edge_index: Tensor, search: Any, wanted: Wanted) -> list[Prepared]:
+    """An entry for each layer."""
+    if not (recording() and isinstance(search, Structure)):
+        return _search_outside_torch(x, edge_index, search, wanted)  # type: ignore[no-any-return]
+    (terms,) = search.layers
+    if terms.form != wanted.form:
+        raise ValueError(f"search= was folded for {terms.form}, but this layer needs {wanted.form}")
+    return [with_arcs(terms, x.size(-2), edge_index, wanted.arcs, wanted.mean)] * (wanted.num_layers or 1)
 
 
 # Older versions take no reason, and name the function instead.
 @torch.compiler.disable(**({"reason": _CANNOT_RECORD} if torch.__version__ >= "2.8" else {}))  # type: ignore[untyped-decorator]
-def _search_outside_torch(
-    x: Tensor, edge_index: Tensor, search: Any, form: Form, pin: Pin | None, arcs: bool, mean: bool
-) -> list[Prepared]:
+def _search_outside_torch(x: Tensor, edge_index: Tensor, search: Any, wanted: Wanted) -> list[Prepared]:
     if recording():
         raise RuntimeError(_CANNOT_RECORD)
-    one_sample = x
+    form, channels, num_layers, pin, arcs, mean, normalised = wanted
     if isinstance(x, Tensor) and x.dim() >= 2:
-        one_sample = torch.empty((), dtype=x.dtype, device=x.device).expand(x.shape[-2:])
+        channels *= x.shape[:-2].numel()
+        x = torch.empty((), dtype=x.dtype, device=x.device).expand(x.shape[-2:])
     # What is made here outlives a torch.func transform or inference mode, and so must be no part of either.
     with torch._C._DisableFuncTorch():
         edge_index, search = _unwrapped(edge_index), _unwrapped(search)
-        found = (
-            search if isinstance(search, Terms) else structure_for(one_sample, edge_index, form, search, pin)
+        check_types(x, edge_index, search)
+        if isinstance(search, BatchStructure):
+            layers = search.for_model(x, edge_index, form, num_layers)
+            return [with_arcs(terms, num_inputs, None, arcs, mean) for terms, num_inputs in layers]
+        structure = structure_for(
+            x, edge_index, form, search, pin, Load(channels, num_layers or 1, normalised)
         )
-        layers = found if type(found) is tuple else (found,)
         with torch.inference_mode(False):
-            sampled = isinstance(search, Terms) or found is layers
-            return [_with_arcs(each, one_sample, edge_index, arcs, mean, sampled) for each in layers]
+            return [with_arcs(structure, len(x), edge_index, arcs, mean)] * (num_layers or 1)
 
 
 def _unwrapped(argument: Any) -> Any:
@@ -90,15 +98,16 @@ def _unwrapped(argument: Any) -> Any:
     return argument
 
 
-def _with_arcs(
-    structure: Terms | Pairs, x: Tensor, edge_index: Tensor, arcs: bool, mean: bool, sampled: bool
+def with_arcs(
+    structure: Terms | Pairs, num_inputs: int, edge_index: Tensor | None, arcs: bool, mean: bool
 ) -> Prepared:
+    """Adds the matrices of the edge term and the neighbours' mean. Only a whole graph has `edge_index`."""
     if not (arcs or mean):
         return Prepared(structure)
-    num_rows, dtype = structure.counts.size(0), structure.counts.dtype
+    num_rows, dtype, device = structure.counts.size(0), structure.counts.dtype, structure.counts.device
 
     def with_matrices(found: Arcs, kept: bool) -> Neighbours:
-        gathering = found.gathering(x.size(-2), dtype) if arcs else None
+        gathering = found.gathering(num_inputs, dtype) if arcs else None
         summing = found.summing(num_rows, dtype) if arcs else None
         rows = found.mean(num_rows, dtype) if mean else None
         means = None if rows is None else Sparse(rows, rows.transposed(num_rows) if kept else None)
@@ -106,24 +115,17 @@ def _with_arcs(
 
     if isinstance(structure, Terms) and structure.arcs is not None:
         return Prepared(structure, with_matrices(structure.arcs, kept=False))
-    if sampled or num_rows != x.size(-2):
+    if edge_index is None:
         raise ValueError(
             "a layer with edge_dim or neighbour_term needs each vertex's neighbours, which this batch does "
             "not hold: make it with SearchLoader(..., neighbour_term=True)"
         )
     if recording():
         return Prepared(structure, with_matrices(arcs_of(edge_index, num_rows, dtype), kept=False))
-    memo, key = memo_of(edge_index), (Neighbours, x.device, dtype, arcs, mean)
+    memo, key = memo_of(edge_index), (Neighbours, device, dtype, arcs, mean)
     if key not in memo:
-        # On the host, since their number depends on the edges.
-        parts = with_matrices(arcs_of(_listed_edges(edge_index), num_rows, dtype), kept=True)
-        memo[key] = Neighbours._make(None if part is None else part.to(x.device) for part in parts)
+        # On the host, since their number depends on the edges. A view would keep `edge_index` alive.
+        edges = host_edges(edge_index, num_rows).clone().reshape(2, -1)
+        parts = with_matrices(arcs_of(edges, num_rows, dtype), kept=True)
+        memo[key] = Neighbours._make(None if part is None else part.to(device) for part in parts)
     return Prepared(structure, memo[key])
-
-
-def _listed_edges(edge_index: Tensor) -> Tensor:
-    """A copy on the host. The memo must not hold a view, which would keep `edge_index` alive."""
-    edges: Tensor = edge_index.as_tensor() if isinstance(edge_index, EdgeIndex) else edge_index
-    if edges.layout != torch.strided:
-        return edges.cpu().to_sparse_coo().coalesce().indices().flip(0)
-    return edges.to("cpu", copy=True).reshape(2, -1)

@@ -40,6 +40,11 @@ class Form(NamedTuple):
         return self.delta + self.nearby if self.mode == "dfs" else 1 + self.delta * (self.delta - 1) // 2
 
     @property
+    def num_rows(self) -> int:
+        """How many terms a vertex has in this form."""
+        return self.num_terms if self.scaled or self.mode == "dfs" else self.delta * (self.delta + 1) // 2
+
+    @property
     def num_counts(self) -> int:
         """How many counts a vertex has in the scaled form."""
         return 4 * self.num_terms if self.mode == "dfs" else self.delta + self.num_terms
@@ -64,7 +69,27 @@ class Terms:
     arcs: Arcs | None = None
     """A mini-batch's arcs. A whole graph's come from its `edge_index`."""
 
+    @property
+    def num_sums(self) -> int:
+        return self.factors[-1].rows.ptr.size(0) - 1
+
+    def tensors(self) -> list[Tensor]:
+        leaves = pytree.tree_leaves([self.factors, self.counts, self.arcs])
+        return [leaf for leaf in leaves if leaf is not None]
+
+    def cast(self, dtype: torch.dtype) -> Terms:
+        if dtype == self.counts.dtype:
+            return self
+        factors, counts, arcs = pytree.tree_map_only(
+            Tensor,
+            lambda each: each.to(dtype) if each.is_floating_point() else each,
+            (self.factors, self.counts, self.arcs),
+        )
+        return replace(self, factors=factors, counts=counts, arcs=arcs)
+
     def to(self, device: torch.device) -> Terms:
+        if device == self.counts.device:
+            return self
         factors = tuple(factor.to(device) for factor in self.factors)
         arcs = None if self.arcs is None else self.arcs.to(device)
         return replace(self, factors=factors, counts=moved(self.counts, device), arcs=arcs)

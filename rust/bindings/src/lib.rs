@@ -22,7 +22,10 @@ mod _native {
     #[pymodule_export]
     use super::features::{cycle_counts, pair_features, vertex_features};
     #[pymodule_export]
-    use super::fold::{check_search, fold, from_records, to_record};
+    use super::fold::{
+        check_search, depth_bounds, fingerprint, fold, fold_in_chunks, from_records, number_pairs,
+        sample_batch, to_record,
+    };
     #[pymodule_export]
     use super::graph::PyGraph;
     #[pymodule_export]

@@ -1,210 +1,106 @@
-//! Folds the bfs aggregate. All of u's rows come from u's own ball.
-//!
-//! In the search from v, h(w) reaches u along each shortest path from w, if w lies between v and u. Seen from
-//! u, those v are w's descendants. So with w at distance k and r_j(w) descendants j levels further out,
-//! u takes `paths(w) · r_j(w) · h(w)` under the weights from max(j, 1) to j + k.
+//! Folds the bfs aggregate: one plain factor, or the sums over neighbours and then rows that use them.
 
-use std::marker::PhantomData;
+use std::ops::Range;
 
-use super::folding::{Factor, Folded, Input, Real, log_count};
-use super::rows::{Layout, Rows, check_size};
-use crate::{Ball, Buffer, Piece, Ragged, Result, Roots, Visitor};
+use super::bfs_rows::{Outermost, RowWriter};
+use super::context::{Context, STAGE, append};
+use super::folding::{Chunk, Emit, Factor, Real, StoredParts};
+use super::matrix::{Columns, SparseMatrix, check_size};
+use crate::runtime::{PerThread, Plan};
+use crate::{Ball, Buffer, Graph, Result, Roots, Sink, Spec, Traversal};
 
-pub(super) fn fold<T: Real>(input: Input) -> Result<Folded<T>> {
-    let Input { fold, graph, job, .. } = input;
-    let (num_nodes, depth) = (graph.num_nodes(), fold.spec.delta as usize);
-    check_size(num_nodes * (depth * (depth + 1) / 2))?;
-    let mut traversal = input.traversal()?;
-    let bytes = |ball: &Ball| ball.vertices().len() * (8 << usize::from(fold.transposes));
-    let (factor, log_counts) = traversal.within_memory(Roots::From(0), &bytes, || {
-        let table =
-            traversal.run(&RowWriter(input, PhantomData::<T>), Roots::From(0), &Layout::<T>::sink())?;
-        let (rows, log_counts) = Rows::from_table(table)?;
-        let transposed = fold.transposes.then(|| rows.transposed(num_nodes, job)).transpose()?;
-        Ok((Factor { rows, transposed }, log_counts))
-    })?;
-    let largest = traversal.scratches().fold(0.0, |largest, folder| folder.largest.max(largest));
-    Ok(Folded { depth: fold.spec.delta, factors: vec![factor], log_counts, largest })
-}
-
-struct RowWriter<'a, T>(Input<'a>, PhantomData<T>);
-
-impl<'a, T: Real> Visitor for RowWriter<'a, T> {
-    const STAGE: &'static str = "folding";
-    type Scratch = Folder<'a>;
-    type Sink = Ragged<4>;
-
-    fn scratch(&self) -> Result<Folder<'a>> {
-        Ok(Folder::new(self.0))
-    }
-
-    #[inline]
-    fn visit(&self, _: usize, ball: &Ball, folder: &mut Folder, piece: &mut Piece<4>) -> Result<usize> {
-        folder.count_paths(ball)?;
-        let visits = folder.count_descendants(ball)?;
-        folder.write::<T>(ball, piece).map(|()| ball.vertices().len() + visits)
-    }
-}
-
-/// One thread's scratch space, by position.
-struct Folder<'a> {
-    input: Input<'a>,
-    paths: Buffer<f64>,
-    /// The arcs from position p are `first_arc[p]..first_arc[p + 1]`. The outermost level has no entry.
-    first_arc: Buffer<u32>,
-    /// r_j(p) for j ≥ 2, at `p * depth + j`.
-    descendants: Buffer<u32>,
-    /// The last ancestor to reach each position.
-    reached_by: Buffer<u32>,
-    queue: Buffer<u32>,
-    /// The entries of the row being written that come from an inner level.
-    inner: Vec<(u32, f64)>,
-    largest: f64,
-}
-
-impl<'a> Folder<'a> {
-    fn new(input: Input<'a>) -> Self {
-        let [first_arc, descendants, reached_by, queue] = std::array::from_fn(|_| Buffer::empty(input.job));
-        let paths = Buffer::empty(input.job);
-        Self { input, paths, first_arc, descendants, reached_by, queue, inner: Vec::new(), largest: 0.0 }
-    }
-
-    #[inline]
-    fn count_paths(&mut self, ball: &Ball) -> Result<()> {
-        let (len, parents) = (ball.vertices().len(), ball.level(ball.depth()).start);
-        self.paths.make_room(len)?;
-        self.first_arc.make_room(len + 1)?;
-        let (paths, first_arc) = (&mut self.paths[..len], &mut self.first_arc[..=len]);
-        paths.fill(0.0);
-        paths[0] = 1.0;
-        first_arc.fill(0);
-        for (arc, (&from, &to)) in ball.arcs().0.iter().zip(ball.arcs().1).enumerate() {
-            paths[to as usize] += paths[from as usize];
-            first_arc[from as usize + 1] = arc as u32 + 1;
-        }
-        first_arc[..=parents].iter_mut().fold(0, |end, slot| {
-            *slot = end.max(*slot);
-            *slot
-        });
-        Ok(())
-    }
-
-    /// Walks out from each inner position in turn. Returns the arcs followed.
-    #[inline]
-    fn count_descendants(&mut self, ball: &Ball) -> Result<usize> {
-        let (len, depth) = (ball.vertices().len(), ball.depth());
-        if depth < 3 {
-            return Ok(0);
-        }
-        self.descendants.make_room(ball.level(depth - 2).end * depth)?;
-        self.reached_by.make_room(len)?;
-        self.queue.make_room(len + 1)?;
-        let (reached_by, queue, first_arc) =
-            (&mut self.reached_by[..len], &mut *self.queue, &*self.first_arc);
-        reached_by.fill(0);
-        let children = |position: u32| {
-            let arcs = first_arc[position as usize] as usize..first_arc[position as usize + 1] as usize;
-            ball.arcs().1.get(arcs).unwrap_or_default()
+pub(super) fn fold<T: Real>(
+    context: &Context,
+    stored: Option<StoredParts>,
+) -> Result<(Vec<Factor<T>>, Buffer<T>)> {
+    let &Context { fold, graph, job, .. } = context;
+    let (writer, num_nodes) = (RowWriter::<T>::new(context, outermost(context))?, graph.num_nodes());
+    check_size(num_nodes * writer.terms())?;
+    let factored = writer.outermost == Outermost::Factored;
+    let traversal = traversal(context, writer.outermost)?;
+    let bytes = |ball: &Ball| {
+        let pairs = ball.vertices().len();
+        let entries = match fold.fanout {
+            Some(fanout) => pairs.min(writer.terms() * fanout.size.get() as usize),
+            None => pairs << usize::from(factored),
         };
-        let (mut visits, mut polled) = (0, 0);
-        for distance in 1..=depth - 2 {
-            for ancestor in ball.level(distance) {
-                let (mut start, mut end) = (0, 1);
-                queue[0] = ancestor as u32;
-                for further in 1..=depth - distance {
-                    let parents = std::mem::replace(&mut start, end)..end;
-                    for parent in parents {
-                        let children = children(queue[parent]);
-                        visits += children.len();
-                        for &child in children {
-                            let seen_by = std::mem::replace(&mut reached_by[child as usize], ancestor as u32);
-                            queue[end] = child;
-                            end += usize::from(seen_by != ancestor as u32);
-                        }
-                    }
-                    self.descendants[ancestor * depth + further] = (end - start) as u32;
-                }
-                if visits - polled > 1 << 20 {
-                    polled = visits;
-                    self.input.job.poll()?;
-                }
-            }
+        (entries * (4 + size_of::<T>())) << usize::from(fold.transposes)
+    };
+    traversal.within_memory(Roots::From(0), &bytes, || {
+        let (mut rows, mut log_counts) = (SparseMatrix::empty(job)?, Buffer::empty(job));
+        context.visit_all(&traversal, stored, (&writer, Columns::<T>::sink()), |table| {
+            let (more, counts) = SparseMatrix::from_table(table)?;
+            let roots = more.num_rows() / writer.terms();
+            rows.append(more)?;
+            append(&mut log_counts, counts).map(|()| roots)
+        })?;
+        let mut factors = Vec::new();
+        if factored {
+            let sums = states_and_sums(context, 0..2 * num_nodes)?;
+            factors.push(Factor::new(sums, num_nodes, fold.transposes, job)?);
         }
-        Ok(visits)
-    }
+        factors.push(Factor::new(rows, num_nodes << usize::from(factored), fold.transposes, job)?);
+        Ok((factors, log_counts))
+    })
+}
 
-    #[inline]
-    fn write<T: Real>(&mut self, ball: &Ball, piece: &mut Piece<4>) -> Result<()> {
-        let scaled = self.input.fold.scaled;
-        for last in 1..=self.input.fold.spec.delta as usize {
-            let roots = ball.level(last).len() as f64;
-            if scaled {
-                piece.extend(Layout::<T>::EXTRA, &[log_count(roots)])?;
-            }
-            for first in 1..=if scaled { (last - 1).max(1) } else { last } {
-                self.inner.clear();
-                if roots > 0.0 && first < last {
-                    self.gather_inner(ball, last - first, first);
-                } else if roots > 0.0 && !scaled {
-                    self.inner.push((ball.vertices()[0], roots));
-                }
-                // Under W₁⋯W_last, the vertices at distance `last` also speak as their own roots.
-                let outer = if first == 1 { ball.level(last) } else { 0..0 };
-                self.write_row::<T>(&ball.vertices()[outer.clone()], outer.start, piece)?;
-            }
+pub(super) fn stream<T: Real>(context: &Context, chunk_bytes: usize, emit: Emit<T>) -> Result<()> {
+    let (writer, num_nodes) = (RowWriter::<T>::new(context, outermost(context))?, context.graph.num_nodes());
+    if writer.outermost == Outermost::Factored {
+        for Range { start, end } in context.stretches(chunk_bytes / (4 + size_of::<T>())) {
+            let sums = states_and_sums(context, num_nodes + start..num_nodes + end)?;
+            emit(Chunk::Sums { first: start, factors: vec![sums] })?;
         }
-        Ok(())
     }
+    let sink = Columns::<T>::sink().up_to(chunk_bytes);
+    context.visit_all(&traversal(context, writer.outermost)?, None, (&writer, sink), |table| {
+        let (rows, log_counts) = SparseMatrix::from_table(table)?;
+        let roots = rows.num_rows() / writer.terms();
+        emit(Chunk::Rows { rows, log_counts }).map(|()| roots)
+    })
+}
 
-    #[inline]
-    fn gather_inner(&mut self, ball: &Ball, distance: usize, further: usize) {
-        let (depth, level) = (ball.depth(), ball.level(distance));
-        self.inner.resize(level.len(), (0, 0.0));
-        let mut kept = 0;
-        for position in level {
-            let roots = match further {
-                1 => self.first_arc[position + 1] - self.first_arc[position],
-                _ => self.descendants[position * depth + further],
-            };
-            self.inner[kept] = (ball.vertices()[position], self.paths[position] * f64::from(roots));
-            kept += usize::from(roots > 0);
-        }
-        self.inner.truncate(kept);
+fn outermost(&Context { fold, graph, .. }: &Context) -> Outermost {
+    match fold.fanout {
+        _ if fold.spec.delta == 1 => Outermost::Searched,
+        Some(_) => Outermost::Sampled,
+        None if fold.factored.unwrap_or_else(|| factoring_pays(graph)) => Outermost::Factored,
+        None => Outermost::Searched,
     }
+}
 
-    #[inline]
-    fn write_row<T: Real>(&mut self, outer: &[u32], outer_start: usize, piece: &mut Piece<4>) -> Result<()> {
-        let (inner, len) = (&*self.inner, self.inner.len() + outer.len());
-        let outer_paths = &self.paths[outer_start..][..outer.len()];
-        piece.extend(Layout::<T>::LENGTH, &[len as u32])?;
-        let (inner_columns, outer_columns) =
-            piece.append(Layout::<T>::COLUMN, len)?.split_at_mut(inner.len());
-        inner_columns.iter_mut().zip(inner).for_each(|(column, entry)| *column = entry.0);
-        outer_columns.copy_from_slice(outer);
-
-        let (inner_values, outer_values) = piece.append(Layout::<T>::VALUE, len)?.split_at_mut(inner.len());
-        let counts = inner.iter().map(|entry| entry.1).chain(outer_paths.iter().copied());
-        if !self.input.fold.scaled {
-            inner_values.iter_mut().zip(inner).for_each(|(value, entry)| *value = T::round_from(entry.1));
-            outer_values
-                .iter_mut()
-                .zip(outer_paths)
-                .for_each(|(value, &paths)| *value = T::round_from(paths));
-            self.largest =
-                counts.fold(self.largest, |largest, count| if count > largest { count } else { largest });
-            return Ok(());
+/// At δ = 2, a factored graph takes three entries for each arc and vertex, and a plain one at most two for each
+/// arc and one for each path of two edges. Molecules and roads have few such paths, and no hubs.
+fn factoring_pays(graph: &Graph) -> bool {
+    const HUB: usize = 16;
+    let (mut paths, mut allowance) = (0, 0);
+    for degree in (0..graph.num_nodes() as u32).map(|vertex| graph.row(vertex).len()) {
+        if degree > HUB {
+            return true;
         }
-        let total: f64 = counts.sum();
-        let (share, loudness) = (total.recip(), self.input.loudness);
-        let scale = |vertex: u32, count: f64| T::round_from(count * share * loudness[vertex as usize]);
-        inner_values
-            .iter_mut()
-            .zip(inner)
-            .for_each(|(value, &(vertex, count))| *value = scale(vertex, count));
-        for ((value, &vertex), &paths) in outer_values.iter_mut().zip(outer).zip(outer_paths) {
-            *value = scale(vertex, paths);
+        if degree > 0 {
+            (paths, allowance) = (paths + degree * (degree - 1), allowance + degree + 3);
         }
-        self.largest = self.largest.max(if total.is_finite() { 1.0 } else { total });
-        piece.extend(Layout::<T>::EXTRA, &[log_count(total)])
     }
+    paths > allowance
+}
+
+fn traversal<'a, S: Send>(context: &Context<'a>, outermost: Outermost) -> Result<Traversal<'a, S>> {
+    let spec = context.fold.spec;
+    let delta = spec.delta - u8::from(outermost != Outermost::Searched);
+    Traversal::new(context.graph, Spec { delta, ..spec }, context.job)
+}
+
+/// Some rows of the first factor, which has each vertex's state and then each one's sum over its neighbours.
+fn states_and_sums<T: Real>(context: &Context, rows: Range<usize>) -> Result<SparseMatrix<T>> {
+    let (plan, graph) = (Plan::new(context.job, STAGE, rows.len()), context.graph);
+    let table = Columns::<T>::sink().collect(plan, &PerThread::new(|| Ok(())), |(), index, piece| {
+        let row = rows.start + index;
+        let Some(vertex) = row.checked_sub(graph.num_nodes()) else {
+            return Columns::<T>::write(piece, 1, [(row as u32, 1.0)].into_iter());
+        };
+        let neighbours = graph.neighbours(vertex as u32);
+        Columns::<T>::write(piece, neighbours.len(), neighbours.iter().map(|&w| (w, context.scale(w))))
+    })?;
+    Ok(SparseMatrix::from_table(table)?.0)
 }

@@ -3,14 +3,18 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::folding::Input;
+use super::context::{Context, SEARCH_STAGE, append};
 use crate::{
-    Ball, Buffer, Column, Error, Graph, Job, Mode, Piece, Ragged, Result, Roots, Searcher, Spec, Visitor,
+    Ball, Buffer, Column, Error, Graph, Job, Mode, Piece, Ragged, Result, Searcher, Spec, Table, Visitor,
 };
 
 const MEMBER: Column<u32> = Column::new(0);
 const BLOCK: Column<Block> = Column::new(1);
-const ROOTS: Column<u32> = Column::new(2);
+/// For each root and term: the searches that reach the root under that term.
+pub(super) const ROOTS: Column<u32> = Column::new(2);
+
+/// Members passed between looks at whether the job was stopped.
+const POLL_MEMBERS: usize = 1 << 14;
 
 /// A block of three or more vertices in one search.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -20,6 +24,14 @@ pub(super) struct Block {
     pub hash: u32,
     pub len: u32,
     pub head: u32,
+}
+
+impl Block {
+    /// Those of its `members` that listen to it.
+    #[inline]
+    pub fn listeners(self, members: &[u32]) -> &[u32] {
+        &members[usize::from(self.head == head::ROOT)..]
+    }
 }
 
 /// The values of [`Block::head`].
@@ -61,44 +73,65 @@ impl Packing {
     }
 }
 
-pub(super) struct Listeners {
+/// The blocks of some searches, root by root.
+pub(super) struct BlockLists {
+    pub packing: Packing,
     pub blocks: Buffer<Block>,
     /// The packed members of each block in turn, its head first.
     pub members: Buffer<u32>,
-    /// By row: the roots whose search reaches that vertex under that term.
-    pub roots: Buffer<u32>,
-    /// At `arc * terms + term`: the searches in which the arc's end listens to its start across a bridge.
-    pub bridges: Buffer<u32>,
 }
 
-impl Listeners {
-    pub fn find(input: Input, packing: Packing) -> Result<Self> {
-        let mut bridges = Buffer::<u32>::zeroed(input.graph.csr().1.len() * packing.terms, input.job)?;
-        let shared = bridges.as_atomic();
-        let (traversal, lister) = (input.traversal()?, Lister { input, packing, bridges: shared });
-        // A pair behind a bridge takes no room of its own, so only the time tells against those.
-        let bytes = |ball: &Ball| 2 * ball.vertices().len();
-        let mut table = traversal.within_memory(Roots::From(0), &bytes, || {
-            traversal.run(&lister, Roots::From(0), &Ragged::default())
-        })?;
-        drop(traversal);
-        Ok(Self { blocks: table.take(BLOCK), members: table.take(MEMBER), roots: table.take(ROOTS), bridges })
+impl BlockLists {
+    pub fn empty(packing: Packing, job: &Job) -> Self {
+        Self { packing, blocks: Buffer::empty(job), members: Buffer::empty(job) }
+    }
+
+    pub fn from_table(mut table: Table<3>, packing: Packing) -> Self {
+        Self { packing, blocks: table.take(BLOCK), members: table.take(MEMBER) }
+    }
+
+    pub fn append(&mut self, more: Self) -> Result<()> {
+        append(&mut self.blocks, more.blocks)?;
+        append(&mut self.members, more.members)
+    }
+
+    /// Shows `visit` each block and its members.
+    #[inline]
+    pub fn for_each(&self, job: &Job, mut visit: impl FnMut(Block, &[u32]) -> Result<()>) -> Result<()> {
+        let mut start = 0;
+        for &block in self.blocks.iter() {
+            let len = block.len as usize;
+            visit(block, &self.members[start..][..len])?;
+            start += len;
+            if start % POLL_MEMBERS < len {
+                job.poll()?;
+            }
+        }
+        Ok(())
     }
 }
 
-struct Lister<'a> {
-    input: Input<'a>,
+/// Lists each ball's blocks, and counts its bridges.
+pub(super) struct BlockLister<'a> {
+    context: &'a Context<'a>,
     packing: Packing,
     bridges: &'a [AtomicU32],
 }
 
-impl<'a> Visitor for Lister<'a> {
-    const STAGE: &'static str = "folding";
+impl<'a> BlockLister<'a> {
+    /// `bridges` becomes [`Tallies::bridges`](super::tallies::Tallies::bridges).
+    pub fn new(context: &'a Context<'a>, packing: Packing, bridges: &'a mut Buffer<u32>) -> Self {
+        Self { context, packing, bridges: bridges.as_atomic() }
+    }
+}
+
+impl<'a> Visitor for BlockLister<'a> {
+    const STAGE: &'static str = SEARCH_STAGE;
     type Scratch = (Option<Searcher<'a>>, Recorder<'a>);
     type Sink = Ragged<3>;
 
     fn scratch(&self) -> Result<Self::Scratch> {
-        let Input { fold, graph, job, .. } = self.input;
+        let &Context { fold, graph, job, .. } = self.context;
         let nearby = fold.nearby.then(|| Searcher::new(graph, Spec::new(1, Mode::Dfs), job)).transpose()?;
         Ok((nearby, Recorder::new(graph, self.packing, self.bridges, job)))
     }
@@ -106,25 +139,26 @@ impl<'a> Visitor for Lister<'a> {
     #[inline]
     fn visit(
         &self,
-        root: usize,
+        _: usize,
         ball: &Ball,
         (nearby, recorder): &mut Self::Scratch,
         piece: &mut Piece<3>,
     ) -> Result<usize> {
+        let root = ball.vertices()[0];
         let work = match nearby {
             None => 0,
             Some(nearby) if ball.heads().contains(&0) => {
-                let near = nearby.search(root as u32)?;
+                let near = nearby.search(root)?;
                 near.work() + recorder.record(&near, 0..1, piece)?
             }
             // A root in no block is in no triangle, so its δ = 1 ball needs no search.
             Some(_) => recorder.record_star(root, piece)?,
         };
-        Ok(work + recorder.record(ball, self.input.fold.nearby.into()..self.packing.terms, piece)?)
+        Ok(work + recorder.record(ball, self.context.fold.nearby.into()..self.packing.terms, piece)?)
     }
 }
 
-struct Recorder<'a> {
+pub(super) struct Recorder<'a> {
     graph: &'a Graph,
     packing: Packing,
     bridges: &'a [AtomicU32],
@@ -171,9 +205,9 @@ impl<'a> Recorder<'a> {
     }
 
     #[inline]
-    fn record_star(&self, root: usize, piece: &mut Piece<3>) -> Result<usize> {
+    fn record_star(&self, root: u32, piece: &mut Piece<3>) -> Result<usize> {
         // Under the first term, only this root's own search crosses these arcs.
-        let arcs = self.graph.row(root as u32);
+        let arcs = self.graph.row(root);
         arcs.clone().for_each(|arc| self.bridges[arc * self.packing.terms].store(1, Relaxed));
         piece.extend(ROOTS, &[arcs.len() as u32]).map(|()| arcs.len())
     }
@@ -259,7 +293,7 @@ fn count_bridges<'a>(
 }
 
 #[inline]
-fn mix(vertex: u32) -> u32 {
+pub(super) fn mix(vertex: u32) -> u32 {
     let spread = vertex.wrapping_add(1).wrapping_mul(0x9E37_79B1);
     let spread = (spread ^ spread >> 15).wrapping_mul(0x85EB_CA6B);
     spread ^ spread >> 13

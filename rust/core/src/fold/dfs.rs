@@ -1,294 +1,123 @@
-//! Folds the dfs aggregate into two factors. The first keeps each vertex's state and appends one sum for each
-//! distinct block. The second hands those to their listeners, less what a union of blocks counts twice.
+//! Folds the dfs aggregate. A vertex's rows come from the searches of other roots, so they are gathered a chunk
+//! of roots at a time.
 
-use super::block_lists::{Listeners, Packing, head};
-use super::folding::{Factor, Folded, Input, Real, log_count};
-use super::rows::{Layout, Rows, check_size};
-use crate::runtime::{IdTable, PerThread, Plan};
-use crate::{Buffer, Job, Piece, Result, Sink};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
-const NONE: u32 = u32::MAX;
+use super::block_lists::{BlockLister, BlockLists, Packing, ROOTS, mix};
+use super::block_matrices::{BlockGroups, Sources};
+use super::context::Context;
+use super::folding::{Chunk, Emit, Factor, Fanout, Real, StoredParts};
+use super::matrix::{SparseMatrix, check_size};
+use super::reservoir::Reservoirs;
+use super::tallies::Tallies;
+use crate::{Ball, Buffer, Ragged, Result, Roots, Traversal};
 
-pub(super) fn fold<T: Real>(input: Input) -> Result<Folded<T>> {
-    let Input { fold, graph, job, .. } = input;
-    let packing = Packing::new(fold.spec.delta as usize + usize::from(fold.nearby));
-    let (num_nodes, num_rows) = (graph.num_nodes(), check_size(graph.num_nodes() * packing.terms)?);
-    let listeners = Listeners::find(input, packing)?;
-    let copies = Copies::find(&listeners, packing, num_nodes, job)?;
-    let tallies = Tallies::count(&listeners, packing, input)?;
-    let folder = Folder { input, packing, listeners, copies, tallies };
+/// The block lists that sampling holds at a time: enough to keep threads busy, and within the last cache.
+const SAMPLED_CHUNK_BYTES: usize = 8 << 20;
 
-    let sources = num_nodes + folder.copies.distinct.len();
-    let (plan, sink) = (Plan::new(job, "folding", sources), Layout::<T>::sink());
-    let (sums, _) =
-        Rows::from_table(sink.collect(plan, &PerThread::new(|| Ok(())), |(), source, piece| {
-            folder.write_sum::<T>(source, piece)
-        })?)?;
-    let mut workers = PerThread::new(|| {
-        Ok(Audience { counts: Buffer::zeroed(num_rows, job)?, rows: Vec::new(), largest: 1.0 })
-    });
-    let (audiences, log_counts) =
-        Rows::from_table(sink.collect(plan, &workers, |audience, source, piece| {
-            match source.checked_sub(num_nodes) {
-                None => folder.write_vertex_audience::<T>(source, audience, piece),
-                Some(block) => folder.write_block_audience::<T>(block, audience, piece),
-            }
-        })?)?;
-    let largest = workers.members().iter().fold(1.0, |largest, audience| audience.largest.max(largest));
-    drop((workers, folder));
-
-    let transposed = fold.transposes.then(|| sums.transposed(num_nodes, job)).transpose()?;
-    let hand_out = Factor {
-        rows: audiences.transposed(num_rows, job)?,
-        transposed: fold.transposes.then_some(audiences),
-    };
-    Ok(Folded {
-        depth: fold.spec.delta,
-        factors: vec![Factor { rows: sums, transposed }, hand_out],
-        log_counts,
-        largest,
+pub(super) fn fold<T: Real>(
+    context: &Context,
+    stored: Option<StoredParts>,
+) -> Result<(Vec<Factor<T>>, Buffer<T>)> {
+    let (&Context { fold, graph, job, .. }, (packing, num_rows)) = (context, rows_of(context)?);
+    let matrices = 3 + usize::from(fold.transposes);
+    let bytes = block_bytes(matrices * (4 + size_of::<T>()));
+    Traversal::<()>::new(graph, fold.spec, job)?.within_memory(Roots::From(0), &bytes, || {
+        let mut lists = BlockLists::empty(packing, job);
+        let tallies = gather(context, stored, usize::MAX, |more| lists.append(more))?;
+        let groups = BlockGroups::new(lists, context)?;
+        let (vertices, totals) = (Some((0..graph.num_nodes(), &tallies)), fold.scaled.then_some(&tallies));
+        let [sums, listeners] =
+            Sources { vertices, blocks: Some(&groups), totals }.matrices(context, num_rows)?;
+        let log_counts = tallies.log_counts(context)?;
+        drop((groups, tallies));
+        let rows = listeners.transposed(num_rows, job)?;
+        let second = Factor { rows, transposed: fold.transposes.then_some(listeners) };
+        Ok((vec![Factor::new(sums, graph.num_nodes(), fold.transposes, job)?, second], log_counts))
     })
 }
 
-/// The blocks of all searches, grouped by their set of vertices.
-struct Copies {
-    /// Block b's members are `start[b]..start[b + 1]`.
-    start: Buffer<u64>,
-    /// The first block of each group.
-    distinct: Buffer<u32>,
-    /// Another block of the same group, or `NONE`.
-    next: Buffer<u32>,
+pub(super) fn sample<T: Real>(
+    context: &Context,
+    stored: Option<StoredParts>,
+    fanout: Fanout,
+) -> Result<(Vec<Factor<T>>, Buffer<T>)> {
+    let &Context { fold, graph, job, .. } = context;
+    let mut reservoirs = Reservoirs::new(context, rows_of(context)?.1, fanout)?;
+    let tallies = gather(context, stored, SAMPLED_CHUNK_BYTES, |lists| reservoirs.add_blocks(&lists))?;
+    reservoirs.add_bridges(&tallies)?;
+    let rows = reservoirs.into_matrix(&tallies)?;
+    Ok((vec![Factor::new(rows, graph.num_nodes(), fold.transposes, job)?], tallies.log_counts(context)?))
 }
 
-impl Copies {
-    fn find(
-        Listeners { blocks, members, .. }: &Listeners,
-        packing: Packing,
-        num_nodes: usize,
-        job: &Job,
-    ) -> Result<Self> {
-        let count = check_size(blocks.len())?;
-        let mut start = Buffer::<u64>::zeroed(count + 1, job)?;
-        (0..count).for_each(|block| start[block + 1] = start[block] + u64::from(blocks[block].len));
-        let vertices = |block: usize| {
-            members[start[block] as usize..start[block + 1] as usize]
-                .iter()
-                .map(|&member| packing.vertex(member) as usize)
+pub(super) fn stream<T: Real>(context: &Context, chunk_bytes: usize, emit: Emit<T>) -> Result<()> {
+    let (&Context { fold, graph, job, .. }, (packing, num_rows)) = (context, rows_of(context)?);
+    let mut emit_sums = |sources: Sources| {
+        let [sums, listeners] = sources.matrices(context, num_rows)?;
+        emit(Chunk::Sums { first: 0, factors: vec![sums, listeners.transposed(num_rows, job)?] })
+    };
+    // Each chunk has a pointer for every row, so much smaller ones would spend their time on those.
+    let entries = (chunk_bytes / (4 + 3 * (4 + size_of::<T>()))).max(num_rows);
+    let tallies = gather(context, None, 4 * entries, |lists| {
+        emit_sums(Sources { vertices: None, blocks: Some(&BlockGroups::new(lists, context)?), totals: None })
+    })?;
+    for stretch in context.stretches(entries / packing.terms) {
+        emit_sums(Sources { vertices: Some((stretch, &tallies)), blocks: None, totals: None })?;
+    }
+    let first_sum = graph.num_nodes() as u32;
+    let shares =
+        tallies.rows.iter().map(|tally| if fold.scaled { tally.total().max(1.0).recip() } else { 1.0 });
+    let rows = SparseMatrix {
+        ptr: Buffer::collect(0..num_rows as u32 + 1, job)?,
+        column: Buffer::collect(first_sum..check_size(graph.num_nodes() + num_rows)? as u32, job)?,
+        value: Buffer::collect(shares.map(T::round_from), job)?,
+    };
+    emit(Chunk::Rows { rows, log_counts: tallies.log_counts(context)? })
+}
+
+fn rows_of(context: &Context) -> Result<(Packing, usize)> {
+    let packing = Packing::new(context.depth() + usize::from(context.fold.nearby));
+    Ok((packing, check_size(context.graph.num_nodes() * packing.terms)?))
+}
+
+/// Searches from every root, and hands `take` the blocks in order, about `chunk_bytes` at a time.
+fn gather(
+    context: &Context,
+    stored: Option<StoredParts>,
+    chunk_bytes: usize,
+    mut take: impl FnMut(BlockLists) -> Result<()> + Send,
+) -> Result<Tallies> {
+    let (&Context { fold, graph, job, .. }, (packing, num_rows)) = (context, rows_of(context)?);
+    let mut bridges = Buffer::zeroed(graph.csr().1.len() * packing.terms, job)?;
+    let (mut rows, mut done) = (Buffer::zeroed(num_rows, job)?, 0);
+    let (lister, sink) =
+        (BlockLister::new(context, packing, &mut bridges), Ragged::default().up_to(chunk_bytes));
+    context.visit_all(&Traversal::new(graph, fold.spec, job)?, stored, (&lister, sink), |mut table| {
+        let (roots, lists) = (table.take(ROOTS), BlockLists::from_table(table, packing));
+        Tallies::add(&mut rows, context, (done, &roots), &lists)?;
+        done += roots.len();
+        take(lists).map(|()| roots.len() / packing.terms)
+    })?;
+    Ok(Tallies { packing, rows, bridges })
+}
+
+/// What a ball adds to the folding, for the size estimate. Every block is listed, at 4 bytes a member, but one
+/// that an earlier root of the sample had takes no `member_bytes` in the matrices.
+fn block_bytes(member_bytes: usize) -> impl Fn(&Ball) -> usize + Sync {
+    let first_roots = Mutex::new(BTreeMap::new());
+    move |ball| {
+        let (vertices, mut first_roots) = (ball.vertices(), first_roots.lock().unwrap());
+        let mut blocks: Vec<_> = ball.heads().iter().map(|&head| (1, mix(vertices[head as usize]))).collect();
+        for (&link, &vertex) in ball.links().iter().zip(vertices).filter(|(link, _)| **link < 0) {
+            let (len, hash) = &mut blocks[!link as usize];
+            (*len, *hash) = (*len + 1, hash.wrapping_add(mix(vertex)));
+        }
+        let bytes = |block: (usize, u32)| {
+            let is_new = *first_roots.entry(block).or_insert(vertices[0]) == vertices[0];
+            block.0 * if is_new { member_bytes } else { 4 }
         };
-        let (mut distinct, mut next, mut groups) =
-            (Buffer::zeroed(count, job)?, Buffer::zeroed(count, job)?, 0);
-        let mut marked_by = Buffer::<u32>::zeroed(num_nodes, job)?;
-        let mut table = IdTable::new(job);
-        table.clear(count)?;
-        for (block, found) in blocks.iter().enumerate() {
-            let same_as = table.find_or_insert(found.hash.into(), block, |first| {
-                (blocks[first].hash, blocks[first].len) == (found.hash, found.len) && {
-                    vertices(block).for_each(|vertex| marked_by[vertex] = block as u32);
-                    vertices(first).all(|vertex| marked_by[vertex] == block as u32)
-                }
-            });
-            next[block] = same_as.map_or(NONE, |first| std::mem::replace(&mut next[first], block as u32));
-            if same_as.is_none() {
-                distinct[groups] = block as u32;
-                groups += 1;
-            }
-            if block % 1024 == 0 {
-                job.poll()?;
-            }
-        }
-        distinct.truncate(groups);
-        Ok(Self { start, distinct, next })
-    }
-}
-
-/// By row, summed over all searches.
-struct Tallies {
-    /// The blocks that the vertex is in. Empty unless scaled.
-    blocks: Buffer<u32>,
-    /// Those beyond its first in each search.
-    further_blocks: Buffer<u32>,
-    /// Those that it heads. Empty unless scaled.
-    headed: Buffer<u32>,
-    /// The other vertices that it listens to. Empty unless scaled.
-    heard: Buffer<u64>,
-}
-
-impl Tallies {
-    fn count(listeners: &Listeners, packing: Packing, Input { fold, job, .. }: Input) -> Result<Self> {
-        let (rows, scaled_rows) =
-            (listeners.roots.len(), if fold.scaled { listeners.roots.len() } else { 0 });
-        let (mut blocks, mut further_blocks) =
-            (Buffer::zeroed(scaled_rows, job)?, Buffer::zeroed(rows, job)?);
-        let (mut headed, mut heard) = (Buffer::zeroed(scaled_rows, job)?, Buffer::zeroed(scaled_rows, job)?);
-        let mut rest = &*listeners.members;
-        for (index, block) in listeners.blocks.iter().enumerate() {
-            let members = rest.split_off(..block.len as usize).unwrap_or_default();
-            let (head_row, head_listens) = (packing.row(members[0]), block.head != head::ROOT);
-            further_blocks[head_row] += u32::from(block.head == head::FURTHER_BLOCK);
-            if fold.scaled {
-                headed[head_row] += u32::from(head_listens);
-                let (blocks, heard) = (&mut *blocks, &mut *heard);
-                for &member in &members[usize::from(!head_listens)..] {
-                    blocks[packing.row(member)] += 1;
-                    heard[packing.row(member)] += u64::from(block.len - 1);
-                }
-            }
-            if index % 1024 == 0 {
-                job.poll()?;
-            }
-        }
-        for row in 0..scaled_rows {
-            heard[row] += bridges_of(listeners.roots[row], blocks[row], headed[row]);
-        }
-        Ok(Self { blocks, further_blocks, headed, heard })
-    }
-}
-
-/// In each search a vertex hangs either on a bridge or on a block that it does not head.
-#[inline]
-fn bridges_of(roots: u32, blocks: u32, headed: u32) -> u64 {
-    roots.saturating_sub(blocks - headed).into()
-}
-
-/// One thread's scratch space for the rows that listen to one source.
-struct Audience {
-    /// By row; all zero between sources.
-    counts: Buffer<u32>,
-    rows: Vec<(u32, f64)>,
-    largest: f64,
-}
-
-struct Folder<'a> {
-    input: Input<'a>,
-    packing: Packing,
-    listeners: Listeners,
-    copies: Copies,
-    tallies: Tallies,
-}
-
-impl Folder<'_> {
-    fn members(&self, block: u32) -> &[u32] {
-        let start = &self.copies.start;
-        &self.listeners.members[start[block as usize] as usize..start[block as usize + 1] as usize]
-    }
-
-    #[inline]
-    fn write_sum<T: Real>(&self, source: usize, piece: &mut Piece<4>) -> Result<usize> {
-        let Input { graph, loudness, .. } = self.input;
-        let value = |vertex: u32| T::round_from(loudness.get(vertex as usize).copied().unwrap_or(1.0));
-        let Some(group) = source.checked_sub(graph.num_nodes()) else {
-            piece.extend(Layout::<T>::LENGTH, &[1])?;
-            piece.extend(Layout::<T>::COLUMN, &[source as u32])?;
-            return piece.extend(Layout::VALUE, &[value(source as u32)]).map(|()| 2);
-        };
-        let vertices =
-            self.members(self.copies.distinct[group]).iter().map(|&member| self.packing.vertex(member));
-        let len = vertices.len();
-        piece.extend(Layout::<T>::LENGTH, &[len as u32])?;
-        piece
-            .append(Layout::<T>::COLUMN, len)?
-            .iter_mut()
-            .zip(vertices.clone())
-            .for_each(|(slot, vertex)| *slot = vertex);
-        piece
-            .append(Layout::VALUE, len)?
-            .iter_mut()
-            .zip(vertices)
-            .for_each(|(slot, vertex)| *slot = value(vertex));
-        Ok(len)
-    }
-
-    #[inline]
-    fn write_vertex_audience<T: Real>(
-        &self,
-        vertex: usize,
-        audience: &mut Audience,
-        piece: &mut Piece<4>,
-    ) -> Result<usize> {
-        let (Input { fold, graph, .. }, terms, tallies) = (self.input, self.packing.terms, &self.tallies);
-        let (arcs, rows) = (graph.row(vertex as u32), &mut audience.rows);
-        rows.resize((arcs.len() + 1) * terms, (0, 0.0));
-        let mut len = 0;
-        let mut add = |row: usize, count: f64| {
-            rows[len] = (row as u32, count);
-            len += usize::from(count != 0.0);
-        };
-        let counts = self.listeners.bridges[arcs.start * terms..arcs.end * terms].chunks_exact(terms);
-        for (&listener, counts) in graph.neighbours(vertex as u32).iter().zip(counts) {
-            counts
-                .iter()
-                .enumerate()
-                .for_each(|(term, &count)| add(listener as usize * terms + term, count.into()));
-        }
-        for row in vertex * terms..(vertex + 1) * terms {
-            // Every block's sum holds the listener's own state, which the union takes once and scaling leaves out.
-            let (roots, further) = (self.listeners.roots[row], f64::from(tallies.further_blocks[row]));
-            if fold.scaled {
-                let (blocks, headed) = (tallies.blocks[row], tallies.headed[row]);
-                let diagonal = f64::from(roots) + f64::from(blocks) - further;
-                let counts =
-                    [tallies.heard[row] as f64, diagonal, bridges_of(roots, blocks, headed) as f64, further];
-                piece.extend(Layout::<T>::EXTRA, &counts.map(log_count))?;
-                add(row, -f64::from(blocks));
-            } else {
-                add(row, f64::from(roots) - further);
-            }
-        }
-        rows.truncate(len);
-        self.write_audience::<T>(audience, piece).map(|()| 4 + arcs.len() * terms)
-    }
-
-    fn write_block_audience<T: Real>(
-        &self,
-        group: usize,
-        audience: &mut Audience,
-        piece: &mut Piece<4>,
-    ) -> Result<usize> {
-        let first = self.copies.distinct[group];
-        let next = |&block: &u32| Some(self.copies.next[block as usize]).filter(|&next| next != NONE);
-        let listening = |block: u32| {
-            let skipped = usize::from(self.listeners.blocks[block as usize].head == head::ROOT);
-            self.members(block)[skipped..].iter().map(|&member| self.packing.row(member))
-        };
-        let (counts, rows, mut work) = (&mut *audience.counts, &mut audience.rows, 0);
-        rows.clear();
-        if next(&first).is_none() {
-            rows.extend(listening(first).map(|row| (row as u32, 1.0)));
-        } else {
-            for row in std::iter::successors(Some(first), next).flat_map(listening) {
-                if counts[row] == 0 {
-                    rows.push((row as u32, 0.0));
-                }
-                counts[row] += 1;
-                work += 1;
-            }
-            rows.iter_mut()
-                .for_each(|(row, count)| *count = std::mem::take(&mut counts[*row as usize]).into());
-        }
-        self.write_audience::<T>(audience, piece).map(|()| work + audience.rows.len())
-    }
-
-    #[inline]
-    fn write_audience<T: Real>(&self, audience: &mut Audience, piece: &mut Piece<4>) -> Result<()> {
-        let (rows, heard) = (&*audience.rows, &*self.tallies.heard);
-        piece.extend(Layout::<T>::LENGTH, &[rows.len() as u32])?;
-        piece
-            .append(Layout::<T>::COLUMN, rows.len())?
-            .iter_mut()
-            .zip(rows)
-            .for_each(|(slot, entry)| *slot = entry.0);
-        let values = piece.append(Layout::VALUE, rows.len())?.iter_mut().zip(rows);
-        if self.input.fold.scaled {
-            values
-                .for_each(|(slot, &(row, count))| *slot = T::round_from(count / heard[row as usize] as f64));
-        } else {
-            values.for_each(|(slot, entry)| *slot = T::round_from(entry.1));
-            audience.largest =
-                rows.iter().fold(
-                    audience.largest,
-                    |most, entry| if entry.1.abs() > most { entry.1.abs() } else { most },
-                );
-        }
-        Ok(())
+        // A pair behind a bridge takes no room of its own, so only the time tells against those.
+        blocks.into_iter().map(bytes).sum::<usize>().max(2 * vertices.len())
     }
 }

@@ -1,15 +1,16 @@
 //! What to fold, and what comes of it.
 
-use std::sync::LazyLock;
+use std::num::NonZeroU32;
 
 use bytemuck::Pod;
 
-use super::rows::Rows;
+use super::context::Context;
+use super::matrix::SparseMatrix;
 use super::{bfs, dfs};
-use crate::{Buffer, Error, Graph, Job, Mode, Needs, Result, Roots, SearchView, Searcher, Spec, Traversal};
+use crate::{Buffer, Graph, Job, Mode, Result, SearchView, Spec};
 
 /// The type of a coefficient. Counting is always done in `f64`, which is exact up to 2⁵³.
-pub trait Real: Pod + Send + Sync {
+pub trait Real: Pod + Send + Sync + Into<f64> {
     /// The nearest value of this type.
     fn round_from(value: f64) -> Self;
 }
@@ -40,15 +41,35 @@ pub struct Fold {
     pub nearby: bool,
     /// Also gives each factor's transpose, which gradients need.
     pub transposes: bool,
+    /// Bfs with δ > 1: the first factor appends each vertex's sum over its neighbours, and rows take those sums
+    /// in place of their outermost level. `None` does so unless the graph has too few paths for it to pay.
+    pub factored: Option<bool>,
+    /// Gives one factor, of sampled rows. Counts stay exact.
+    pub fanout: Option<Fanout>,
+}
+
+/// A bound on the entries of a row. A longer row is replaced by a weighted draw whose sum is unbiased.
+#[derive(Clone, Copy, Debug)]
+pub struct Fanout {
+    /// The most entries.
+    pub size: NonZeroU32,
+    /// All that a draw depends on, beside the graph.
+    pub seed: u64,
 }
 
 /// One sparse matrix.
 #[derive(Debug, PartialEq)]
 pub struct Factor<T: Pod> {
     /// The matrix.
-    pub rows: Rows<T>,
+    pub rows: SparseMatrix<T>,
     /// Its transpose, if asked for.
-    pub transposed: Option<Rows<T>>,
+    pub transposed: Option<SparseMatrix<T>>,
+}
+
+impl<T: Real> Factor<T> {
+    pub(super) fn new(rows: SparseMatrix<T>, columns: usize, transposes: bool, job: &Job) -> Result<Self> {
+        Ok(Self { transposed: transposes.then(|| rows.transposed(columns, job)).transpose()?, rows })
+    }
 }
 
 /// A graph's aggregate.
@@ -64,85 +85,69 @@ pub struct Folded<T: Pod> {
     pub largest: f64,
 }
 
+/// A part of the aggregate, from [`Fold::stream`].
+///
+/// The reader keeps a table of the vertex states, followed by *shared sums* that start at zero: one for each
+/// vertex in bfs, and one for each vertex and term in dfs. All chunks of sums come before the first of rows.
+pub enum Chunk<T: Pod> {
+    /// The product of `factors` and the states is to be added to the shared sums.
+    Sums {
+        /// The first sum to add to.
+        first: usize,
+        /// To be applied first to last.
+        factors: Vec<SparseMatrix<T>>,
+    },
+    /// The product of `rows` and the table gives the terms of the next vertices.
+    Rows {
+        /// As the last of [`Folded::factors`].
+        rows: SparseMatrix<T>,
+        /// As [`Folded::log_counts`].
+        log_counts: Buffer<T>,
+    },
+}
+
+/// Takes each [`Chunk`] in turn.
+pub type Emit<'a, T> = &'a mut (dyn FnMut(Chunk<T>) -> Result<()> + Send);
+
+/// Shows its argument each part of a stored search in turn. Together they are from all vertices, in order.
+pub type StoredParts<'a> = &'a mut dyn FnMut(&mut (dyn FnMut(SearchView) -> Result<()> + Send)) -> Result<()>;
+
 impl Fold {
-    /// Folds the balls of `search`, which must be from all vertices in order, or else searches afresh.
+    /// The exact, unscaled aggregate, without transposes.
+    pub fn new(spec: Spec) -> Self {
+        Self { spec, scaled: false, nearby: false, transposes: false, factored: None, fanout: None }
+    }
+
+    /// Folds the balls of a `stored` search, or else searches afresh.
     ///
     /// ```
     /// use sgn_fast::{Fold, Graph, Job, Mode, Spec};
     ///
     /// let job = Job::new();
     /// let square = Graph::from_edges([(0, 1), (1, 2), (2, 3), (3, 0)], None, &job)?;
-    /// let fold = Fold { spec: Spec::new(2, Mode::Bfs), scaled: false, nearby: false, transposes: false };
-    /// let folded = fold.run::<f32>(&square, None, &job)?;
+    /// let folded = Fold::new(Spec::new(2, Mode::Bfs)).run::<f32>(&square, None, &job)?;
     /// // Under W₁W₂, vertex 0 hears its neighbours once and the far corner along both paths.
     /// assert_eq!(folded.factors[0].rows.row(1), (&[1, 3, 2][..], &[1.0, 1.0, 2.0][..]));
     /// # Ok::<(), sgn_fast::Error>(())
     /// ```
-    pub fn run<T: Real>(self, graph: &Graph, search: Option<SearchView>, job: &Job) -> Result<Folded<T>> {
-        if self.nearby && self.spec.mode != Mode::Dfs {
-            return Err(Error::WrongMode { what: "a separate δ = 1 term", needed: Mode::Dfs });
-        }
-        if search.is_some_and(|search| search.mode != self.spec.mode) {
-            return Err(Error::WrongMode { what: "this folding", needed: self.spec.mode });
-        }
-        let fold = Self { spec: Spec { delta: self.reachable_depth(graph, job)?, ..self.spec }, ..self };
-        let degrees = (0..graph.num_nodes() as u32).map(|vertex| graph.row(vertex).len().max(1) as f64);
-        let loudness =
-            degrees.take(if self.scaled { usize::MAX } else { 0 }).map(|degree| degree.sqrt().recip());
-        let input = Input { fold, graph, search, loudness: &Buffer::collect(loudness, job)?, job };
+    pub fn run<T: Real>(self, graph: &Graph, stored: Option<StoredParts>, job: &Job) -> Result<Folded<T>> {
+        let context = &Context::new(self, graph, job)?;
+        let (factors, log_counts) = match (self.spec.mode, self.fanout) {
+            (Mode::Bfs, _) => bfs::fold(context, stored),
+            (Mode::Dfs, None) => dfs::fold(context, stored),
+            (Mode::Dfs, Some(fanout)) => dfs::sample(context, stored, fanout),
+        }?;
+        Ok(Folded { depth: context.fold.spec.delta, factors, log_counts, largest: context.largest() })
+    }
+
+    /// Hands `emit` the exact aggregate in chunks of about `chunk_bytes`, and never holds it whole. Returns
+    /// [`Folded::largest`].
+    pub fn stream<T: Real>(self, graph: &Graph, chunk_bytes: usize, job: &Job, emit: Emit<T>) -> Result<f64> {
+        let context = &Context::new(Self { factored: Some(true), fanout: None, ..self }, graph, job)?;
         match self.spec.mode {
-            Mode::Bfs => bfs::fold(input),
-            Mode::Dfs => dfs::fold(input),
-        }
+            Mode::Bfs => bfs::stream(context, chunk_bytes, emit),
+            Mode::Dfs => dfs::stream(context, chunk_bytes, emit),
+        }?;
+        Ok(context.largest())
     }
-
-    /// A generous δ must not cost its δ²/2 terms on small graphs. A ball that ends short of δ is a whole
-    /// component, whose diameter is at most twice its depth.
-    fn reachable_depth(self, graph: &Graph, job: &Job) -> Result<u8> {
-        if self.spec.delta <= 4 {
-            return Ok(self.spec.delta);
-        }
-        let mut searcher = Searcher::new(graph, Spec::new(self.spec.delta, Needs::Vertices), job)?;
-        let mut seen = Buffer::<u8>::zeroed(graph.num_nodes(), job)?;
-        let mut depth = 1;
-        for root in 0..graph.num_nodes() {
-            if seen[root] == 0 && depth < self.spec.delta as usize {
-                let ball = searcher.search(root as u32)?;
-                ball.vertices().iter().for_each(|&vertex| seen[vertex as usize] = 1);
-                // A way round the hubs can be much longer.
-                let is_capped = self.spec.max_degree.is_some();
-                let diameter = if is_capped { usize::MAX } else { 2 * ball.depth() };
-                depth = depth.max(diameter.min(ball.vertices().len() - 1));
-            }
-        }
-        Ok(depth.min(self.spec.delta as usize) as u8)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Input<'a> {
-    pub fold: Fold,
-    pub graph: &'a Graph,
-    search: Option<SearchView<'a>>,
-    /// 1/√degree, if scaled.
-    pub loudness: &'a [f64],
-    pub job: &'a Job,
-}
-
-impl<'a> Input<'a> {
-    pub fn traversal<S: Send>(self) -> Result<Traversal<'a, S>> {
-        let traversal = Traversal::new(self.graph, self.fold.spec, self.job)?;
-        match self.search {
-            Some(search) => traversal.replaying(search, Roots::From(0)),
-            None => Ok(traversal),
-        }
-    }
-}
-
-/// Most counts are small, and a logarithm takes longer than a small ball's search.
-#[inline]
-pub(super) fn log_count<T: Real>(count: f64) -> T {
-    static SMALL: LazyLock<[f64; 256]> =
-        LazyLock::new(|| std::array::from_fn(|count| (count as f64).ln_1p()));
-    T::round_from(SMALL.get(count as usize).copied().unwrap_or_else(|| count.ln_1p()))
 }

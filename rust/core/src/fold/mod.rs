@@ -10,12 +10,27 @@
 //!
 //! Trained weights are laid out in these orders, so they must never change.
 
+mod batch;
 mod bfs;
+mod bfs_rows;
 mod block_lists;
+mod block_matrices;
+mod carried;
+mod context;
+mod depth;
 mod dfs;
+mod fingerprint;
 mod folding;
+mod matrix;
+mod outer_level;
 mod records;
-mod rows;
+mod reservoir;
+mod sampling;
+mod tallies;
 
-pub use folding::{Factor, Fold, Folded, Real};
-pub use rows::Rows;
+pub use batch::{Batch, BatchLayer, BatchSampler, LayerSource};
+pub use carried::NumberedPairs;
+pub use depth::depth_bounds;
+pub use fingerprint::fingerprint;
+pub use folding::{Chunk, Emit, Factor, Fanout, Fold, Folded, Real, StoredParts};
+pub use matrix::{MatrixView, SparseMatrix};

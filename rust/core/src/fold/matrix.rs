@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
+use super::context::append;
+use super::folding::Real;
 use crate::runtime::map_parts;
-use crate::{Buffer, Column, Error, Job, Ragged, Result, Table};
+use crate::{Buffer, Column, Error, Job, Piece, Ragged, Result, Table};
 
 /// The most rows, columns or entries of one matrix.
 const MAX_SIZE: usize = i32::MAX as usize;
@@ -16,7 +18,7 @@ const STRETCH: usize = 1 << 16;
 
 /// A sparse matrix. No row names a column twice, but they come in no particular order.
 #[derive(Debug, PartialEq)]
-pub struct Rows<T: Pod> {
+pub struct SparseMatrix<T: Pod> {
     /// Row r has the entries `ptr[r]..ptr[r + 1]`.
     pub ptr: Buffer<u32>,
     /// Each entry's column.
@@ -29,21 +31,61 @@ pub(super) fn check_size(size: usize) -> Result<usize> {
     if size <= MAX_SIZE { Ok(size) } else { Err(Error::FoldTooLarge(size)) }
 }
 
-/// Where a matrix goes in the scheduler's columns. `EXTRA` is free for its maker's own use.
-pub(super) struct Layout<T>(PhantomData<T>);
+/// A [`SparseMatrix`]'s arrays, borrowed. They may come from a file, so nothing trusts them.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "documented on SparseMatrix")]
+pub struct MatrixView<'a, T> {
+    pub ptr: &'a [u32],
+    pub column: &'a [u32],
+    pub value: &'a [T],
+}
 
-impl<T: Pod> Layout<T> {
-    pub const LENGTH: Column<u32> = Column::new(0);
-    pub const COLUMN: Column<u32> = Column::new(1);
-    pub const VALUE: Column<T> = Column::new(2);
+impl<'a, T> MatrixView<'a, T> {
+    #[inline]
+    pub(super) fn row(&self, row: usize) -> Result<(&'a [u32], &'a [T])> {
+        let slices = || {
+            let entries = *self.ptr.get(row)? as usize..*self.ptr.get(row + 1)? as usize;
+            self.column.get(entries.clone()).zip(self.value.get(entries))
+        };
+        slices().ok_or(Error::Inconsistent("a row of the structure lies outside its arrays"))
+    }
+}
+
+/// Where a matrix goes in a [`Ragged`] sink. `EXTRA` is free for its maker's own use.
+pub(super) struct Columns<T>(PhantomData<T>);
+
+impl<T: Real> Columns<T> {
+    const LENGTH: Column<u32> = Column::new(0);
+    const COLUMN: Column<u32> = Column::new(1);
+    const VALUE: Column<T> = Column::new(2);
     pub const EXTRA: Column<T> = Column::new(3);
 
     pub fn sink() -> Ragged<4> {
         Ragged::default().offsets(Self::LENGTH)
     }
+
+    /// Appends a row of `len` entries. Returns the work done.
+    #[inline(always)]
+    pub fn write(
+        piece: &mut Piece<4>,
+        len: usize,
+        entries: impl Iterator<Item = (u32, f64)> + Clone,
+    ) -> Result<usize> {
+        piece.extend(Self::LENGTH, &[len as u32])?;
+        let columns = piece.append(Self::COLUMN, len)?;
+        entries.clone().enumerate().for_each(|(at, entry)| columns[at] = entry.0);
+        let values = piece.append(Self::VALUE, len)?;
+        entries.enumerate().for_each(|(at, entry)| values[at] = T::round_from(entry.1));
+        Ok(1 + len)
+    }
 }
 
-impl<T: Pod + Send + Sync> Rows<T> {
+impl<T: Real> SparseMatrix<T> {
+    /// The number of rows.
+    pub fn num_rows(&self) -> usize {
+        self.ptr.len() - 1
+    }
+
     /// The columns and values of one row.
     pub fn row(&self, row: usize) -> (&[u32], &[T]) {
         let entries = self.entries(row..row + 1);
@@ -54,20 +96,44 @@ impl<T: Pod + Send + Sync> Rows<T> {
         self.ptr[rows.start] as usize..self.ptr[rows.end] as usize
     }
 
-    /// The rows that were written in the [`Layout`], and their extra values.
-    pub(super) fn from_table(mut table: Table<4>) -> Result<(Self, Buffer<T>)> {
-        let (mut ptr, column) = (table.take(Layout::<T>::LENGTH), table.take(Layout::<T>::COLUMN));
-        check_size(column.len().max(ptr.len()))?;
-        ptr.iter_mut().fold(0, |total, length| {
+    pub(super) fn empty(job: &Job) -> Result<Self> {
+        Ok(Self { ptr: Buffer::zeroed(1, job)?, column: Buffer::empty(job), value: Buffer::empty(job) })
+    }
+
+    /// `lengths` is a zero and then the length of each row.
+    pub(super) fn from_lengths(
+        mut lengths: Buffer<u32>,
+        column: Buffer<u32>,
+        value: Buffer<T>,
+    ) -> Result<Self> {
+        check_size(column.len().max(lengths.len()))?;
+        lengths.iter_mut().fold(0, |total, length| {
             *length += total;
             *length
         });
-        Ok((Self { ptr, column, value: table.take(Layout::VALUE) }, table.take(Layout::EXTRA)))
+        Ok(Self { ptr: lengths, column, value })
+    }
+
+    /// The rows that were written in the [`Columns`], and their extra values.
+    pub(super) fn from_table(mut table: Table<4>) -> Result<(Self, Buffer<T>)> {
+        let (lengths, column) = (table.take(Columns::<T>::LENGTH), table.take(Columns::<T>::COLUMN));
+        Ok((Self::from_lengths(lengths, column, table.take(Columns::VALUE))?, table.take(Columns::EXTRA)))
+    }
+
+    /// Puts the rows of `more` after these.
+    pub(super) fn append(&mut self, mut more: Self) -> Result<()> {
+        let start = self.column.len();
+        check_size(start + more.column.len())?;
+        more.ptr.iter_mut().for_each(|offset| *offset += start as u32);
+        self.ptr.truncate(self.num_rows());
+        append(&mut self.ptr, more.ptr)?;
+        append(&mut self.column, more.column)?;
+        append(&mut self.value, more.value)
     }
 
     /// A counting sort, in which each thread takes a stretch of rows.
     pub(super) fn transposed(&self, num_columns: usize, job: &Job) -> Result<Self> {
-        let (size, num_rows) = (self.column.len(), self.ptr.len() - 1);
+        let (size, num_rows) = (self.column.len(), self.num_rows());
         let count = (size / (STRETCH + num_columns)).clamp(1, job.thread_count());
         let boundary =
             |part| self.ptr[..num_rows].partition_point(|&start| (start as usize) < size * part / count);

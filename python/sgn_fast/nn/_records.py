@@ -5,8 +5,7 @@ One key keeps collating quick, and inside a dict PyG never takes the tensor for 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,12 +13,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .. import _native
+from .._checks import Spec
 from .._job import new_job
 from .._result import Search
 
 KEY = "records"
-
-AnySearch: TypeAlias = Search | Mapping[str, Tensor]
 
 
 class SearchArrays(NamedTuple):
@@ -27,6 +25,7 @@ class SearchArrays(NamedTuple):
 
     delta: int
     mode: str
+    max_degree: int | None
     root_ptr: NDArray[np.int64]
     vertex: NDArray[np.int32]
     distance: NDArray[np.int16]
@@ -34,9 +33,24 @@ class SearchArrays(NamedTuple):
     target_ptr: NDArray[np.int64]
     target: NDArray[np.int32]
 
+    @property
+    def num_pairs(self) -> int:
+        return len(self.vertex)
+
+
+def spec_of(search: Search | SearchArrays) -> Spec:
+    return Spec(search.delta, search.mode, search.max_degree)
+
+
+def check_all_roots(search: Search) -> None:
+    if len(search.roots) != search.num_nodes:
+        raise ValueError(
+            f"the search has {len(search.roots)} roots, but needs all {search.num_nodes} vertices as roots"
+        )
+
 
 def pack(search: Search) -> dict[str, Tensor]:
-    return {KEY: torch.from_numpy(_native.to_record(search, search.delta, new_job()))}
+    return {KEY: torch.from_numpy(_native.to_record(search, spec_of(search), new_job()))}
 
 
 def unpack(records: Tensor) -> SearchArrays:

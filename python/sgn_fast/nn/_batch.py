@@ -1,0 +1,55 @@
+"""What `SearchLoader` attaches to a batch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from torch import Tensor
+
+from ._fold import LayerTerms
+from ._structure import check_spec
+from ._terms import Form, Terms
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BatchStructure(LayerTerms):
+    """The terms of each layer, first to last. A layer's outputs are the first of its inputs."""
+
+    num_inputs: tuple[int, ...]
+    """For each layer."""
+    num_edges: int
+
+    def __len__(self) -> int:
+        return len(self.layers)
+
+    def __getitem__(self, index: int) -> BatchStructure:
+        """One layer's part."""
+        return replace(self, layers=(self.layers[index],), num_inputs=(self.num_inputs[index],))
+
+    def for_model(
+        self, x: Tensor, edge_index: Tensor, form: Form, num_layers: int | None
+    ) -> list[tuple[Terms, int]]:
+        """The terms and input rows of a model's layers, or of the one bare layer that x has the rows for."""
+        own = self.layers[0].form
+        check_spec(own.spec, form)
+        if own != form:
+            raise ValueError(
+                "these batches suit scaled layers without carry. An unscaled layer needs num_neighbors of -1 "
+                "and search=fold(..., scaled=False) in the loader, and a carried one whole graphs"
+                if own.scaled or form.carry
+                else "these batches are from a structure with scaled=False, but this layer is scaled"
+            )
+        if num_layers not in (None, len(self)):
+            raise ValueError(f"num_neighbors has {len(self)} entries, but the model has {num_layers} layers")
+        first = self.num_inputs.index(len(x)) if num_layers is None and len(x) in self.num_inputs else 0
+        if (len(x), edge_index.size(-1)) != (self.num_inputs[first], self.num_edges):
+            raise ValueError(
+                f"the search is stale: its layers read {list(self.num_inputs)} vertices over "
+                f"{self.num_edges} edges, but x has {len(x)} rows and edge_index {edge_index.size(-1)} edges"
+            )
+        moved = self.to(x.device, x.dtype)
+        return list(zip(moved.layers, self.num_inputs, strict=True))[first : first + (num_layers or 1)]
+
+    def __repr__(self) -> str:
+        rows = [*self.num_inputs, len(self.layers[-1].counts)]
+        return f"BatchStructure({' → '.join(map(str, rows))} vertices)"
