@@ -22,7 +22,8 @@ fn pair_by_pair(rows: &literal::Adjacency, h: &[f64], spec: Spec) -> Vec<f64> {
         ball.sort_by_key(|(_, (distance, _))| *distance);
         let mut z = BTreeMap::from([(root, h[root as usize])]);
         for (u, (distance, eta)) in &ball[1..] {
-            let heard: f64 = eta.iter().map(|w| if spec.mode == Mode::Bfs { z[w] } else { h[*w as usize] }).sum();
+            let heard: f64 =
+                eta.iter().map(|w| if spec.mode == Mode::Bfs { z[w] } else { h[*w as usize] }).sum();
             z.insert(*u, (h[*u as usize] + heard) * WEIGHTS[distance - 1]);
             total[*u as usize] += z[u];
         }

@@ -49,7 +49,10 @@ pub enum Error {
     StaleSearch(usize),
     #[error("the attached search cannot be read: {0}")]
     BadRecords(&'static str),
-    #[error("folding needs a matrix of size {0}, but the limit is {MAX_NODES}: lower delta or use subgraphs")]
+    #[error(
+        "folding needs a matrix of size {0}, but the limit is {MAX_NODES}: lower delta, or use fanout=, \
+         max_degree= or SearchLoader"
+    )]
     FoldTooLarge(usize),
     #[error("the system refused to allocate {}", Bytes(*.0))]
     AllocationRefused(usize),
