@@ -1,5 +1,6 @@
 //! Counts onto edges, and from those the rows of the vertices and of the edges as listed.
 
+use super::edge_sums::add_up;
 use super::paths::Counter;
 use super::predict::longest_within;
 use super::ranked::Ranked;
@@ -44,37 +45,39 @@ impl CycleCounts {
             return Err(Error::TooManyCycles { max_length, longest });
         }
         job.ensure_memory((graph.num_edges() + num_nodes + listed.count()) * width * size_of::<u64>())?;
-        let mut sums = Buffer::<u64>::zeroed(graph.num_edges() * width, job)?;
         let mut vertex = Buffer::zeroed(num_nodes * width, job)?;
         let mut edge = Buffer::zeroed(listed.count() * width, job)?;
 
-        let shared = sums.as_atomic();
-        let counters = PerThread::new(|| Counter::new(&ranked, max_length, shared, job));
-        // The highest ranks take longest, so they go first.
-        Plan::new(job, STAGE, num_nodes)
-            .for_each(&counters, |counter, step| counter.count_from((num_nodes - 1 - step) as u32))?;
-        drop(counters);
+        let sums = add_up(&ranked, width, job, |own_sums| {
+            let counters = PerThread::new(|| Counter::new(&ranked, max_length, own_sums(), job));
+            // The highest ranks take longest, so they go first.
+            Plan::new(job, STAGE, num_nodes)
+                .for_each(&counters, |counter, step| counter.count_from((num_nodes - 1 - step) as u32))
+        })?;
 
-        let sums = &*sums;
-        let row_of = |edge: usize| &sums[edge * width..][..width];
+        let (sums, edge_of) = (&*sums, &*ranked.original_edge);
         fill_rows(&mut vertex, width, job, |first, rows| {
-            for (row, &rank) in rows.chunks_exact_mut(width).zip(&ranked.rank[first..]) {
-                for &edge in &ranked.edge[ranked.arcs(rank)] {
-                    row.iter_mut().zip(row_of(edge)).for_each(|(sum, count)| *sum += count);
+            for (row, own) in rows.chunks_exact_mut(width).zip(first as u32..) {
+                for (column, count) in row.iter_mut().enumerate() {
+                    let counts =
+                        edge_of[graph.row(own)].iter().map(|&edge| sums[edge as usize * width + column]);
+                    // A cycle enters and leaves.
+                    *count = counts.sum::<u64>() / 2;
                 }
-                // A cycle enters and leaves.
-                row.iter_mut().for_each(|sum| *sum /= 2);
             }
             Ok(())
         })?;
         let reader = Reader { edges: listed, num_nodes: Some(num_nodes), job };
         fill_rows(&mut edge, width, job, |first, rows| {
             let range = first..first + rows.len() / width;
-            let mut rows = rows.chunks_exact_mut(width);
+            let (mut rows, mut likely) = (rows.chunks_exact_mut(width), 0);
             let copy = |_, sources: &[u32], targets: &[u32]| {
                 for ((&source, &target), row) in sources.iter().zip(targets).zip(&mut rows) {
-                    if let Some(edge) = ranked.edge_between([source, target]) {
-                        row.copy_from_slice(row_of(edge));
+                    if let Some(arc) = graph.find_arc(source, target, likely) {
+                        let counts = &sums[edge_of[arc] as usize * width..];
+                        // A call of `memcpy` would take longer than so short a row.
+                        row.iter_mut().zip(counts).for_each(|(zero, count)| *zero += count);
+                        likely = arc + 1;
                     }
                 }
                 Ok(())

@@ -5,6 +5,7 @@
 //! Nishizeki, 1985). A cycle of k vertices takes a path of k − 2 edges, whose closings are counted unlisted.
 
 mod counts;
+mod edge_sums;
 mod paths;
 mod predict;
 mod ranked;

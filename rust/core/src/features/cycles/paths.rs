@@ -3,11 +3,11 @@
 //! Each cycle is walked in both directions, so a walk credits only the edges of its first half. The second
 //! half is then only counted, and its last two edges are never walked.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use bytemuck::{Pod, Zeroable};
 
+use super::edge_sums::EdgeSums;
 use super::ranked::Ranked;
+use crate::simd::prefetch;
 use crate::{Buffer, Job, Result};
 
 /// The work of extending a path, beside one for each arc that it scans.
@@ -15,6 +15,9 @@ pub(super) const PATH_WORK: usize = 12;
 
 /// Work between looks at whether the job was stopped.
 const POLL_WORK: usize = 1 << 20;
+
+/// How many rows ahead of a scan they are brought into the cache.
+const LOOK_AHEAD: usize = 4;
 
 /// What a vertex is to the current top. Zero for those that are far from it.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -53,6 +56,9 @@ impl Surroundings {
         let mut level = 0..len;
         for distance in 2..=((self.max_length as u16 - 1) / 2).max(2) {
             for at in level.clone() {
+                if at + LOOK_AHEAD < level.end {
+                    prefetch(&graph.target, graph.arcs(marked[at + LOOK_AHEAD]).start);
+                }
                 for (_, vertex) in graph.below(graph.arcs(marked[at]), top) {
                     let mark = &mut marks[vertex];
                     let is_new = mark.distance == 0;
@@ -82,13 +88,12 @@ impl Surroundings {
 pub(super) struct Counter<'a> {
     graph: &'a Ranked,
     job: &'a Job,
-    /// A row for each edge, and a column for each length from 3.
-    sums: &'a [AtomicU64],
+    sums: EdgeSums<'a>,
     max_length: usize,
     top: u32,
     /// For triangles: the place of each of the top's downward arcs, from 1, at its target.
     place: Buffer<u32>,
-    /// For triangles: how many each of those arcs has.
+    /// For triangles: how many each of those arcs has. Entry 0 takes the misses, to spare a branch.
     triangles: Buffer<u64>,
     near: Surroundings,
     /// A row for each edge of the path: by length, the cycles that start with the path up to that edge.
@@ -97,7 +102,7 @@ pub(super) struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    pub fn new(graph: &'a Ranked, max_length: usize, sums: &'a [AtomicU64], job: &'a Job) -> Result<Self> {
+    pub fn new(graph: &'a Ranked, max_length: usize, sums: EdgeSums<'a>, job: &'a Job) -> Result<Self> {
         Ok(Self {
             graph,
             job,
@@ -122,7 +127,12 @@ impl<'a> Counter<'a> {
         self.count_triangles()?;
         if self.max_length > 3 {
             self.work += self.near.find(self.graph, top);
-            for arc in first_arcs {
+            for arc in first_arcs.clone() {
+                if arc + LOOK_AHEAD < first_arcs.end {
+                    let start = self.graph.arcs(self.graph.target[arc + LOOK_AHEAD]).start;
+                    prefetch(&self.graph.target, start);
+                    prefetch(&self.graph.edge, start);
+                }
                 self.extend(self.graph.target[arc] as usize, 1)?;
                 self.credit_found(arc, 1, false);
             }
@@ -135,17 +145,24 @@ impl<'a> Counter<'a> {
         let lower = &graph.target[arcs.clone()];
         self.triangles.make_room(lower.len() + 1)?;
         (1..).zip(lower).for_each(|(place, &vertex)| self.place[vertex as usize] = place);
-        for (own_place, &vertex) in (1..).zip(lower) {
-            let upward = graph.upward(vertex);
-            self.add_work(upward.len() + 1)?;
-            for (arc, other) in graph.below(upward, self.top) {
-                let place = self.place[other] as usize;
-                if place != 0 {
-                    self.triangles[place] += 1;
-                    self.triangles[own_place] += 1;
-                    self.credit(arc, 3, 1);
-                }
+        for (own_place, arc) in (1..).zip(arcs.clone()) {
+            if let Some(&soon) = lower.get(own_place + LOOK_AHEAD) {
+                let (higher, first_edge) = graph.upward(soon);
+                prefetch(higher, 0);
+                self.sums.prefetch(first_edge);
             }
+            // The third vertex ranks between the other two, so its arc comes before the one to the top.
+            let (higher, first_edge) = graph.upward(graph.target[arc]);
+            let edges = first_edge..graph.edge[arc] as usize;
+            self.add_work(edges.len() + 1)?;
+            let (places, triangles, sums, mut own) = (&*self.place, &mut *self.triangles, self.sums, 0);
+            for (edge, &third) in edges.zip(higher) {
+                let place = places[third as usize] as usize;
+                triangles[place] += 1;
+                own += u64::from(place != 0);
+                sums.add(edge, 3, u64::from(place != 0));
+            }
+            triangles[own_place] += own;
         }
         for (place, arc) in (1..).zip(arcs) {
             let count = std::mem::take(&mut self.triangles[place]);
@@ -201,11 +218,11 @@ impl<'a> Counter<'a> {
         if self.max_length > 5 {
             return counts.map(|(.., count)| count).sum();
         }
-        let mut total = 0;
+        let (mut total, sums, edges, length) = (0, self.sums, &*self.graph.edge, self.max_length);
         for (arc, next, count) in counts {
             total += count;
-            if in_first_half(steps + 1, self.max_length, end < next) {
-                self.credit(arc, self.max_length, count);
+            if in_first_half(steps + 1, length, end < next) {
+                sums.add(edges[arc] as usize, length, count);
             }
         }
         total
@@ -224,7 +241,7 @@ impl<'a> Counter<'a> {
         for length in steps + 2..=self.max_length {
             let count = std::mem::take(&mut self.found[row + length]);
             self.found[row_before + length] = self.found[row_before + length].wrapping_add(count);
-            if in_first_half(steps, length, rises) {
+            if count != 0 && in_first_half(steps, length, rises) {
                 self.credit(arc, length, count);
             }
         }
@@ -232,9 +249,7 @@ impl<'a> Counter<'a> {
 
     #[inline]
     fn credit(&self, arc: usize, length: usize, count: u64) {
-        if count != 0 {
-            self.sums[self.graph.edge[arc] * (self.max_length - 2) + length - 3].fetch_add(count, Relaxed);
-        }
+        self.sums.add(self.graph.edge[arc] as usize, length, count);
     }
 
     #[inline]

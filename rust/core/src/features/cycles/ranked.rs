@@ -1,79 +1,107 @@
 //! The graph renumbered by rising degree, with a number for each edge.
+//!
+//! Counting waits mostly for memory, so arcs and edges have 32-bit numbers here.
 
 use std::ops::Range;
 
-use crate::{Buffer, Graph, Job, Result};
+use bytemuck::{Pod, Zeroable};
+
+use crate::{Buffer, Error, Graph, Job, Result};
 
 /// Vertices between looks at whether the job was stopped.
 const POLL_VERTICES: usize = 1 << 14;
 
+/// A vertex's arcs: those to lower ranks, and then those to higher ones, whose edges have successive numbers.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Row {
+    start: u32,
+    first_upward: u32,
+    end: u32,
+    first_upward_edge: u32,
+}
+
 /// Vertices are ranks here, and each row rises.
 pub(super) struct Ranked {
-    /// The rank of each vertex of the graph.
-    pub rank: Buffer<u32>,
-    offsets: Buffer<usize>,
-    /// The first arc of each row that leads to a higher rank.
-    first_upward: Buffer<usize>,
+    rows: Buffer<Row>,
     pub target: Buffer<u32>,
-    /// The same number for both arcs of an edge.
-    pub edge: Buffer<usize>,
+    /// The edge of each arc.
+    pub edge: Buffer<u32>,
+    /// The edge of each arc of the original graph.
+    pub original_edge: Buffer<u32>,
 }
 
 impl Ranked {
     pub fn new(graph: &Graph, job: &Job) -> Result<Self> {
-        let (num_nodes, num_arcs) = (graph.num_nodes(), graph.csr().1.len());
-        let (rank, order) = rank_by_degree(graph, job)?;
-        let mut offsets = Buffer::zeroed(num_nodes + 1, job)?;
-        for (own, &vertex) in order.iter().enumerate() {
-            offsets[own + 1] = offsets[own] + graph.row(vertex).len();
+        let num_arcs = graph.csr().1.len();
+        if u32::try_from(num_arcs).is_err() {
+            return Err(Error::Inconsistent("cycle counts take at most 2,147,483,647 edges"));
         }
         let poll = |own: usize| if own % POLL_VERTICES == POLL_VERTICES - 1 { job.poll() } else { Ok(()) };
+        let (rank, order) = rank_by_degree(graph, job)?;
+        let (mut rows, mut end) = (Buffer::<Row>::zeroed(order.len(), job)?, 0);
+        for (row, &vertex) in rows.iter_mut().zip(&order[..]) {
+            row.start = end;
+            end += graph.row(vertex).len() as u32;
+            row.end = end;
+        }
 
         // Each vertex in turn enters its neighbours' rows, which so come out sorted.
-        let (mut target, mut edge) = (Buffer::zeroed(num_arcs, job)?, Buffer::zeroed(num_arcs, job)?);
-        let mut next = Buffer::collect(offsets[..num_nodes].iter().copied(), job)?;
-        let mut first_upward = Buffer::zeroed(num_nodes, job)?;
+        let (mut target, mut reversed) = (Buffer::zeroed(num_arcs, job)?, Buffer::zeroed(num_arcs, job)?);
+        let mut next = Buffer::collect(rows.iter().map(|row| row.start), job)?;
         for (own, &vertex) in order.iter().enumerate() {
-            first_upward[own] = next[own];
-            for &neighbour in graph.neighbours(vertex) {
+            rows[own].first_upward = next[own];
+            for (&neighbour, reversed) in
+                graph.neighbours(vertex).iter().zip(&mut reversed[graph.row(vertex)])
+            {
                 let arc = &mut next[rank[neighbour as usize] as usize];
-                target[*arc] = own as u32;
+                (target[*arc as usize], *reversed) = (own as u32, *arc);
                 *arc += 1;
             }
             poll(own)?;
         }
 
-        next.copy_from_slice(&offsets[..num_nodes]);
-        let mut number = 0;
-        for own in 0..num_nodes {
-            for arc in first_upward[own]..offsets[own + 1] {
+        next.iter_mut().zip(&rows[..]).for_each(|(arc, row)| *arc = row.start);
+        let (mut edge, mut number) = (Buffer::zeroed(num_arcs, job)?, 0);
+        for (own, row) in rows.iter_mut().enumerate() {
+            row.first_upward_edge = number;
+            for arc in row.first_upward as usize..row.end as usize {
                 let back = &mut next[target[arc] as usize];
-                (edge[arc], edge[*back]) = (number, number);
+                (edge[arc], edge[*back as usize]) = (number, number);
                 *back += 1;
                 number += 1;
             }
             poll(own)?;
         }
-        Ok(Self { rank, offsets, first_upward, target, edge })
+        reversed.iter_mut().for_each(|arc: &mut u32| *arc = edge[*arc as usize]);
+        Ok(Self { rows, target, edge, original_edge: reversed })
     }
 
     pub fn num_nodes(&self) -> usize {
-        self.rank.len()
+        self.rows.len()
+    }
+
+    pub fn num_edges(&self) -> usize {
+        self.target.len() / 2
     }
 
     #[inline]
     pub fn arcs(&self, vertex: u32) -> Range<usize> {
-        self.offsets[vertex as usize]..self.offsets[vertex as usize + 1]
+        let row = &self.rows[vertex as usize];
+        row.start as usize..row.end as usize
     }
 
     #[inline]
     pub fn downward(&self, vertex: u32) -> Range<usize> {
-        self.offsets[vertex as usize]..self.first_upward[vertex as usize]
+        let row = &self.rows[vertex as usize];
+        row.start as usize..row.first_upward as usize
     }
 
+    /// The higher neighbours of `vertex`, and the edge to the first of them.
     #[inline]
-    pub fn upward(&self, vertex: u32) -> Range<usize> {
-        self.first_upward[vertex as usize]..self.offsets[vertex as usize + 1]
+    pub fn upward(&self, vertex: u32) -> (&[u32], usize) {
+        let row = &self.rows[vertex as usize];
+        (&self.target[row.first_upward as usize..row.end as usize], row.first_upward_edge as usize)
     }
 
     /// Each of `arcs`, which lie in one row, with its target, while that ranks below `top`.
@@ -81,15 +109,6 @@ impl Ranked {
     pub fn below(&self, arcs: Range<usize>, top: u32) -> impl Iterator<Item = (usize, usize)> {
         let targets = self.target[arcs.clone()].iter().take_while(move |&&target| target < top);
         arcs.zip(targets.map(|&target| target as usize))
-    }
-
-    /// The number of the edge between two vertices of the graph. No vertex has over √(2m) upward arcs.
-    #[inline]
-    pub fn edge_between(&self, ends: [u32; 2]) -> Option<usize> {
-        let [a, b] = ends.map(|end| self.rank[end as usize]);
-        let arcs = self.upward(a.min(b));
-        let place = self.target[arcs.clone()].binary_search(&a.max(b)).ok()?;
-        Some(self.edge[arcs.start] + place)
     }
 }
 

@@ -1,0 +1,73 @@
+//! The counts of each edge, to which all threads add.
+//!
+//! Atomic additions would take most of the time on a dense graph, and a table for each thread most of the memory
+//! on a sparse one. So threads get tables of their own only where these are small beside the work.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::ranked::Ranked;
+use crate::runtime::{map_slices, part_count};
+use crate::simd::prefetch;
+use crate::{Buffer, Job, Result};
+
+/// Paths of two edges, for each edge and thread, from which tables of their own pay.
+const WORTH_A_TABLE: usize = 2;
+
+/// One thread's table: a row for each edge, and a column for each length from 3.
+#[derive(Clone, Copy)]
+pub(super) struct EdgeSums<'a> {
+    cells: &'a [AtomicU64],
+    width: usize,
+    is_shared: bool,
+}
+
+impl EdgeSums<'_> {
+    #[inline(always)]
+    pub fn prefetch(self, edge: usize) {
+        prefetch(self.cells, edge * self.width);
+    }
+
+    #[inline(always)]
+    pub fn add(self, edge: usize, length: usize, count: u64) {
+        let cell = &self.cells[edge * self.width + length - 3];
+        if !self.is_shared {
+            cell.store(cell.load(Relaxed) + count, Relaxed);
+        } else if count != 0 {
+            cell.fetch_add(count, Relaxed);
+        }
+    }
+}
+
+/// Runs `count` with a function that gives each of the job's threads its table, and returns their total.
+pub(super) fn add_up(
+    graph: &Ranked,
+    width: usize,
+    job: &Job,
+    count: impl for<'a> FnOnce(&'a (dyn Fn() -> EdgeSums<'a> + Sync)) -> Result<()>,
+) -> Result<Buffer<u64>> {
+    let (len, threads) = (graph.num_edges() * width, job.thread_count());
+    let paths: usize =
+        (0..graph.num_nodes() as u32).map(|v| graph.upward(v).0.len() * graph.arcs(v).len()).sum();
+    let pays = paths >= WORTH_A_TABLE * threads * graph.num_edges()
+        && job.ensure_memory(2 * threads * len * size_of::<u64>()).is_ok();
+    let tables = if pays { threads } else { 1 };
+    let mut sums = Buffer::<u64>::zeroed(tables * len, job)?;
+    let (cells, taken) = (sums.as_atomic(), AtomicU64::new(0));
+    count(&|| {
+        let table = taken.fetch_add(1, Relaxed) as usize;
+        let start = if pays { table * len } else { 0 };
+        EdgeSums { cells: &cells[start..start + len], width, is_shared: tables < threads }
+    })?;
+    let used = tables.min(taken.into_inner() as usize);
+    if used > 1 && len > 0 {
+        let (total, others) = sums[..used * len].split_at_mut(len);
+        map_slices(job, "adding up", total, part_count(job, others.len()), |start, total| {
+            for other in others.chunks_exact(len) {
+                total.iter_mut().zip(&other[start..]).for_each(|(sum, count)| *sum += count);
+            }
+            Ok(())
+        })?;
+    }
+    sums.truncate(len);
+    Ok(sums)
+}
