@@ -55,12 +55,12 @@ impl CycleCounts {
                 .for_each(&counters, |counter, step| counter.count_from((num_nodes - 1 - step) as u32))
         })?;
 
-        let (sums, edge_of) = (&*sums, &*ranked.original_edge);
+        let (sums, edge_of, num_edges) = (&*sums, &*ranked.original_edge, graph.num_edges());
         fill_rows(&mut vertex, width, job, |first, rows| {
             for (row, own) in rows.chunks_exact_mut(width).zip(first as u32..) {
                 for (column, count) in row.iter_mut().enumerate() {
                     let counts =
-                        edge_of[graph.row(own)].iter().map(|&edge| sums[edge as usize * width + column]);
+                        edge_of[graph.row(own)].iter().map(|&edge| sums[column * num_edges + edge as usize]);
                     // A cycle enters and leaves.
                     *count = counts.sum::<u64>() / 2;
                 }
@@ -74,9 +74,9 @@ impl CycleCounts {
             let copy = |_, sources: &[u32], targets: &[u32]| {
                 for ((&source, &target), row) in sources.iter().zip(targets).zip(&mut rows) {
                     if let Some(arc) = graph.find_arc(source, target, likely) {
-                        let counts = &sums[edge_of[arc] as usize * width..];
-                        // A call of `memcpy` would take longer than so short a row.
-                        row.iter_mut().zip(counts).for_each(|(zero, count)| *zero += count);
+                        for (column, count) in row.iter_mut().enumerate() {
+                            *count = sums[column * num_edges + edge_of[arc] as usize];
+                        }
                         likely = arc + 1;
                     }
                 }

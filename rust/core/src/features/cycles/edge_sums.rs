@@ -13,23 +13,23 @@ use crate::{Buffer, Job, Result};
 /// Paths of two edges, for each edge and thread, from which tables of their own pay.
 const WORTH_A_TABLE: usize = 2;
 
-/// One thread's table: a row for each edge, and a column for each length from 3.
+/// One thread's table: a row for each length from 3, so that the busiest row fits a cache, and a column an edge.
 #[derive(Clone, Copy)]
 pub(super) struct EdgeSums<'a> {
     cells: &'a [AtomicU64],
-    width: usize,
+    num_edges: usize,
     is_shared: bool,
 }
 
 impl EdgeSums<'_> {
     #[inline(always)]
     pub fn prefetch(self, edge: usize) {
-        prefetch(self.cells, edge * self.width);
+        prefetch(self.cells, edge);
     }
 
     #[inline(always)]
     pub fn add(self, edge: usize, length: usize, count: u64) {
-        let cell = &self.cells[edge * self.width + length - 3];
+        let cell = &self.cells[(length - 3) * self.num_edges + edge];
         if !self.is_shared {
             cell.store(cell.load(Relaxed) + count, Relaxed);
         } else if count != 0 {
@@ -56,7 +56,11 @@ pub(super) fn add_up(
     count(&|| {
         let table = taken.fetch_add(1, Relaxed) as usize;
         let start = if pays { table * len } else { 0 };
-        EdgeSums { cells: &cells[start..start + len], width, is_shared: tables < threads }
+        EdgeSums {
+            cells: &cells[start..start + len],
+            num_edges: graph.num_edges(),
+            is_shared: tables < threads,
+        }
     })?;
     let used = tables.min(taken.into_inner() as usize);
     if used > 1 && len > 0 {
