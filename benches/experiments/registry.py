@@ -9,6 +9,7 @@ NAMES = [
     "graphs",
     "swap",
     "cuts",
+    "batches",
     "links",
     "vertex_trees",
     "kernel",

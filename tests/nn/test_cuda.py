@@ -3,12 +3,14 @@ import contextlib
 import networkx as nx
 import pytest
 import torch
-from samples import assorted, data_of, union
+from samples import assorted, data_of, union, with_hubs
 from torch.testing import assert_close
+from torch_geometric import EdgeIndex
 from torch_geometric.data import Batch
 
 import sgn_fast
-from sgn_fast.nn import SGN, SGNConv, aggregate
+from sgn_fast.loader import SearchLoader
+from sgn_fast.nn import SGN, SGNConv, Structure, aggregate, fold
 from sgn_fast.transforms import AddSearch
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -92,6 +94,73 @@ def test_edges_changed_in_place_are_noticed():
     data.edge_index[1, 0] = 8
     with pytest.raises(ValueError, match="stale"):
         conv(data.x, data.edge_index, search=data.search)
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_write_that_torch_does_not_count_is_caught_without_waiting(wrapped):
+    data, conv = data_of(union()).cuda(), SGNConv(3, 3).cuda()
+    edges = EdgeIndex(data.edge_index) if wrapped else data.edge_index
+    before = conv(data.x, edges)
+    data.edge_index.data[1, 0] = 8
+    with on_waiting("error"):
+        conv(data.x, edges)
+    torch.cuda.synchronize()
+    with pytest.raises(RuntimeError, match="used the old graph"):
+        conv(data.x, edges)
+    assert_close(conv(data.x, edges), conv(data.x, data.edge_index.clone()))
+    assert not conv(data.x, edges).allclose(before)
+
+
+def test_a_write_to_the_tensor_inside_an_edge_index_is_seen_at_once():
+    data, conv = data_of(union()).cuda(), SGNConv(3, 3).cuda()
+    edges = EdgeIndex(data.edge_index)
+    conv(data.x, edges)
+    data.edge_index[1, 0] = 8
+    assert_close(conv(data.x, edges), conv(data.x, data.edge_index.clone()))
+
+
+def test_a_sparse_matrix_is_read_once(folds):
+    data, conv = data_of(union()).cuda(), SGNConv(3, 3).cuda()
+    size = (data.num_nodes,) * 2
+    matrix = torch.sparse_coo_tensor(
+        data.edge_index, torch.ones_like(data.edge_index[0]), size
+    ).to_sparse_csr()
+    first = conv(data.x, matrix)
+    with on_waiting("error"):
+        second = conv(data.x, matrix)
+    assert first.equal(second)
+    assert len(folds) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"edge_dim": 1, "neighbour_term": True}], ids=str)
+def test_structures_batches_and_inference(tmp_path, mode, options):
+    data, model = (
+        data_of(nx.compose(with_hubs(), nx.star_graph(400))),
+        SGN(3, 8, 2, mode=mode, **options).double(),
+    )
+    data.x, data.edge_attr = data.x.double(), torch.rand(data.num_edges, 1).double() if options else None
+    expected, there = model(data.x, data.edge_index, edge_attr=data.edge_attr), data.clone().cuda()
+    model.cuda()
+    fold(there, 2, mode, dtype=torch.float64).cuda().save(tmp_path / "structure")
+    saved = Structure.load(tmp_path / "structure")
+    for search in (saved, saved.to("cuda")):
+        assert_close(
+            model(there.x, there.edge_index, edge_attr=there.edge_attr, search=search).cpu(), expected
+        )
+    for each in (data, there):
+        out = model.inference(each.x, each.edge_index, edge_attr=each.edge_attr)
+        assert_close(out, expected.to(each.x.device))
+        for batch in SearchLoader(each, [-1, -1], mode=mode, batch_size=300, pin_memory=each is data):
+            batch = batch.to("cuda", non_blocking=True)
+            out = model(batch.x, batch.edge_index, edge_attr=batch.edge_attr, search=batch.search)
+            assert_close(out, expected.cuda()[batch.n_id[: batch.batch_size]])
+            out.sum().backward()
+
+
+def test_what_the_device_cannot_hold_is_refused():
+    star = data_of(nx.star_graph(50_000)).cuda()
+    with pytest.raises(MemoryError, match="GB free"):
+        SGN(3, 256, 2, carry=True).cuda()(star.x, star.edge_index)
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])

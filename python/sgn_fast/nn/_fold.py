@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.utils import _pytree as pytree
 
 from .. import _native
@@ -46,6 +47,9 @@ class LayerTerms:
         like = self.layers[0].counts.new_empty(0).to(*args, **kwargs)
         layers = (terms.cast(summing_type(like.dtype)).to(like.device) for terms in self.layers)
         return replace(self, layers=tuple(layers))
+
+    def pin_memory(self) -> Any:
+        return replace(self, layers=tuple(terms.map(Tensor.pin_memory) for terms in self.layers))
 
     def cpu(self) -> Any:
         return self.to("cpu")

@@ -5,6 +5,7 @@ The order of terms and counts is that of the Rust `fold` module. Checkpoints dep
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -77,15 +78,14 @@ class Terms:
         leaves = pytree.tree_leaves([self.factors, self.counts, self.arcs])
         return [leaf for leaf in leaves if leaf is not None]
 
+    def map(self, change: Callable[[Tensor], Tensor]) -> Terms:
+        factors, counts, arcs = pytree.tree_map_only(Tensor, change, (self.factors, self.counts, self.arcs))
+        return replace(self, factors=factors, counts=counts, arcs=arcs)
+
     def cast(self, dtype: torch.dtype) -> Terms:
         if dtype == self.counts.dtype:
             return self
-        factors, counts, arcs = pytree.tree_map_only(
-            Tensor,
-            lambda each: each.to(dtype) if each.is_floating_point() else each,
-            (self.factors, self.counts, self.arcs),
-        )
-        return replace(self, factors=factors, counts=counts, arcs=arcs)
+        return self.map(lambda each: each.to(dtype) if each.is_floating_point() else each)
 
     def to(self, device: torch.device) -> Terms:
         if device == self.counts.device:
