@@ -62,7 +62,9 @@ impl<T: Pod> Buffer<T> {
         if len <= self.len {
             Ok(())
         } else {
-            self.grow_to(len.max(self.len + self.len / 2).max(1024 / size_of::<T>()))
+            // Small buffers grow in long strides, since each step is an allocation.
+            let stride = (3 * self.len).min((32 << 10) / size_of::<T>()).max(self.len / 2);
+            self.grow_to(len.max(self.len + stride).max(1024 / size_of::<T>()))
         }
     }
 

@@ -179,22 +179,33 @@ impl Visitor for Writer {
         piece.extend(VERTEX, vertices)?;
         piece.extend(TARGET_COUNT, &[targets.len() as u64])?;
         piece.extend(TARGET, targets)?;
-        let distances = piece.append(DISTANCE, vertices.len())?;
+        let distances = piece.append_with_spare(DISTANCE, vertices.len(), STROKE)?;
         for (distance, level) in ball.levels().enumerate() {
-            distances[level].fill(distance as u16);
+            fill_past(&mut distances[level.start..], level.len(), distance as u16);
         }
         match self.0 {
-            Mode::Bfs => count_runs(ball.arcs().0, piece.append(LINK, vertices.len())?),
+            Mode::Bfs => count_runs(ball.arcs().0, piece.append_with_spare(LINK, vertices.len(), STROKE)?),
             Mode::Dfs => piece.extend(LINK, ball.links())?,
         }
         Ok(0)
     }
 }
 
+const STROKE: usize = 32;
+
+/// Fills `len` values, and up to `STROKE` more.
+#[inline(always)]
+fn fill_past<T: Copy>(values: &mut [T], len: usize, value: T) {
+    values[..STROKE].fill(value);
+    if len > STROKE {
+        values[STROKE..len].fill(value);
+    }
+}
+
 /// How often each value stands in `sorted`.
 #[inline]
 fn count_runs(sorted: &[u32], counts: &mut [i32]) {
-    counts.fill(0);
+    fill_past(counts, counts.len() - STROKE, 0);
     // Incrementing in memory would make each step wait for the last one's store.
     let (mut previous, mut run) = (0, 0);
     for &value in sorted {

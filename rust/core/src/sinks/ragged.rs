@@ -43,10 +43,22 @@ impl<const N: usize> Piece<N> {
     /// Appends `len` elements for the caller to fill. They hold leftovers, not zeros.
     #[inline]
     pub fn append<T: Pod>(&mut self, column: Column<T>, len: usize) -> Result<&mut [T]> {
+        self.append_with_spare(column, len, 0)
+    }
+
+    /// Appends `len` elements, and lends them with `spare` more that the next call takes over. With those, a short
+    /// run can be filled in one fixed stroke, where a loop would mispredict its exit.
+    #[inline]
+    pub fn append_with_spare<T: Pod>(
+        &mut self,
+        column: Column<T>,
+        len: usize,
+        spare: usize,
+    ) -> Result<&mut [T]> {
         let start = self.filled[column.0];
-        let end = start + len * size_of::<T>();
+        let end = start + (len + spare) * size_of::<T>();
         self.columns[column.0].make_room(end)?;
-        self.filled[column.0] = end;
+        self.filled[column.0] = start + len * size_of::<T>();
         Ok(bytemuck::cast_slice_mut(&mut self.columns[column.0][start..end]))
     }
 
@@ -156,10 +168,12 @@ impl<const N: usize> Joiner<'_, N> {
                 let to_come = (1.25 * end as f64 * (steps - end_step) as f64 / end_step as f64) as usize;
                 let least = if end_step == steps { 0 } else { end / 4 };
                 let mut spare = to_come.clamp(least, 64 * end).min(self.enough_bytes);
-                while spare > 0 && (budget.ensure(spare * N).is_err() || column.grow(end + spare).is_err()) {
+                while spare > 0
+                    && (budget.ensure(spare * N).is_err() || column.grow_with_leftovers(end + spare).is_err())
+                {
                     spare /= 2;
                 }
-                column.grow(end)?;
+                column.grow_with_leftovers(end)?;
             }
         }
         Ok(())
@@ -280,6 +294,9 @@ impl<const N: usize> Sink for Ragged<N> {
             pages.grow(bytes)?;
             pages.shrink(bytes);
             *column = Some(Buffer::from_parts(pages, bytes, charge));
+        }
+        for (column, len) in columns.iter_mut().flatten().zip(self.leading_zeros) {
+            column[..len].fill(0);
         }
         Ok(Table { columns })
     }
