@@ -136,13 +136,15 @@ impl<S: Send> Traversal<'_, S> {
         let (roots, drawn) = (population.roots, population.draw(size)?);
         let (count, size) = (roots.count(self.graph), drawn.len());
         let per_root = if count == 0 { 0 } else { bytes(&Ball::alone()) };
-        let plan = Plan::new(self.job, "sampling", size);
+        // A hub is drawn many times over, but searched once.
+        let distinct: Vec<_> = drawn.chunk_by(|a, b| a.0 == b.0).collect();
+        let plan = Plan::new(self.job, "sampling", distinct.len());
         let mut table = Ragged::<1>::default().collect(plan, &self.workers, |(balls, _), step, piece| {
-            let (index, stands_for) = drawn[step];
+            let (index, stands_for) = distinct[step][0];
             let ball = balls.of(index, roots.get(index, self.graph)?)?;
             let sizes =
                 [ball.level(1).len(), ball.vertices().len() - 1, bytes(&ball).saturating_sub(per_root)];
-            piece.extend(SCALED_UP, &[sizes.map(|size| size as f64 * stands_for)])?;
+            piece.append(SCALED_UP, distinct[step].len())?.fill(sizes.map(|size| size as f64 * stands_for));
             Ok(ball.work())
         })?;
         let samples = table.take(SCALED_UP);
