@@ -29,6 +29,24 @@ proptest! {
 }
 
 #[test]
+fn shortcuts_for_whole_graphs_change_no_ball() {
+    let scatter = |vertex: u32| vertex * 37 % 701;
+    let grid = (0..600).flat_map(|v| [(v, v + 25), (v, if v % 25 < 24 { v + 1 } else { v })]);
+    let grid: Vec<_> = grid.map(|(a, b)| (scatter(a), scatter(b))).collect();
+    let with_odd_cycle = [&grid[..], &[(scatter(590), scatter(592))]].concat();
+    let cliques = (0..700).flat_map(|a| (a / 35 * 35..a).map(move |b| (scatter(a), scatter(b)))).collect();
+    for edges in [grid, with_odd_cycle, cliques] {
+        for (mode, max_degree) in [(Mode::Bfs, None), (Mode::Dfs, None), (Mode::Dfs, Some(3))] {
+            let (job, spec) = (Job::new(), Spec { delta: 3, mode, max_degree });
+            let [graph, untouched] = [(); 2].map(|()| Graph::from_edges(&edges, Some(701), &job).unwrap());
+            let all = Search::from_roots(&graph, spec, Roots::From(0), &job).unwrap();
+            let alone = |root| Search::from_roots(&untouched, spec, Roots::These(&[root]), &job).unwrap();
+            assert_eq!(*all.link, (0..701).flat_map(|root| alone(root).link.to_vec()).collect::<Vec<_>>());
+        }
+    }
+}
+
+#[test]
 fn an_edge_between_two_rival_blocks_is_found() {
     // Two cliques at the root, joined only by an edge at the end of both its ends' rows.
     for (small, large) in [(12, 40), (40, 12), (20, 21)] {

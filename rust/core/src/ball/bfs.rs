@@ -4,8 +4,11 @@ use fearless_simd::Simd;
 
 use super::spec::{Needs, Spec};
 use super::visited::{Visited, keep};
-use crate::Result;
 use crate::graph::ROW_PADDING;
+use crate::{Buffer, Result};
+
+/// Arcs scanned for each vertex, past which a component's size is worth remembering.
+const DENSE: usize = 12;
 
 pub(super) struct Bfs<'a> {
     pub spec: Spec<Needs>,
@@ -14,6 +17,8 @@ pub(super) struct Bfs<'a> {
     pub level_starts: Vec<usize>,
     /// A vertex that paths may not pass through, as if it were a hub.
     pub avoided: Option<u32>,
+    /// By vertex, where a search has found that scanning a dense component's last level was in vain. Else 0.
+    pub component_size: Buffer<u32>,
 }
 
 impl Bfs<'_> {
@@ -33,9 +38,14 @@ impl Bfs<'_> {
         let sparse = graph.padded_rows().len() < 3 * graph.num_nodes();
         let (spec, avoided) = (self.spec, self.avoided.map(|vertex| graph.row(vertex)));
         let mut first_hub = usize::MAX;
+        let component_size = match roots {
+            [root] => self.component_size.get(*root as usize).copied().filter(|&size| size > 0),
+            _ => None,
+        };
+        let most = component_size.map_or(graph.num_nodes(), |size| size as usize);
         for distance in 0..delta {
-            // Once the ball is the whole graph, its last level has nothing to discover.
-            if visited.len() == graph.num_nodes() {
+            // Once the ball is a whole component, its last level has nothing to discover.
+            if visited.len() == most {
                 break;
             }
             if visited.len() == 1 {
@@ -64,6 +74,13 @@ impl Bfs<'_> {
             }
             level = level.end..visited.len();
             if level.is_empty() {
+                if visited.work() > DENSE * visited.len() && roots.len() == 1 && first_hub == usize::MAX {
+                    self.component_size.make_room(graph.num_nodes())?;
+                    visited
+                        .vertices()
+                        .iter()
+                        .for_each(|&vertex| self.component_size[vertex as usize] = visited.len() as u32);
+                }
                 break;
             }
             self.level_starts.push(level.end);

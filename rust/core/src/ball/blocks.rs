@@ -91,8 +91,8 @@ impl Lists {
         shell_start: usize,
     ) -> Result<()> {
         let (len, has_hubs) = (visited.len(), shell_start < level_starts[level_starts.len() - 2]);
-        // Two vertices at one distance are on the same side of a two-sided graph, so no edge joins them.
-        if len - shell_start > 1 && (has_hubs || !visited.graph().is_two_sided()) {
+        // Two vertices at one distance are on the same side of a bipartite graph, so no edge joins them.
+        if len - shell_start > 1 && (has_hubs || !visited.graph().is_known_bipartite()) {
             self.scan_shell(simd, classes, visited, shell_start, has_hubs)?;
         }
         classes.absorb(simd, visited)?;

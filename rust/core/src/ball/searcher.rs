@@ -9,7 +9,7 @@ use super::subgraph::SubgraphFinder;
 use super::view::Ball;
 use super::visited::{Visited, keep};
 use crate::simd::vectorised;
-use crate::{Graph, Job, Result};
+use crate::{Buffer, Graph, Job, Result};
 
 /// Grows one ball at a time. A [`Traversal`](crate::Traversal) has one for each thread; a visitor that needs a
 /// second ball keeps its own. It takes 4 bytes a vertex, plus room for its largest ball.
@@ -27,6 +27,7 @@ impl<'a> Searcher<'a> {
             visited: Visited::new(graph, job)?,
             level_starts: Vec::new(),
             avoided: None,
+            component_size: Buffer::empty(job),
         };
         Ok(Self { bfs, blocks: Blocks::new(job), subgraph: SubgraphFinder::new(job) })
     }

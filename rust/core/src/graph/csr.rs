@@ -31,7 +31,7 @@ pub(crate) const ROW_PADDING: usize = 16;
 pub struct Graph {
     offsets: Buffer<u64>,
     neighbours: Buffer<u32>,
-    two_sided: bool,
+    pub(super) bipartite: OnceLock<bool>,
     list_facts: ListFacts,
     largest_degree: OnceLock<usize>,
     spare_scratch: Spares,
@@ -41,23 +41,15 @@ impl Graph {
     /// # Safety
     /// The rows and their padding are as the comment on [`Graph`] says.
     pub(super) unsafe fn from_rows(offsets: Buffer<u64>, neighbours: Buffer<u32>) -> Self {
-        let mut graph = Self {
+        Self {
             offsets,
             neighbours,
-            two_sided: false,
+            bipartite: OnceLock::new(),
             list_facts: ListFacts::default(),
             largest_degree: OnceLock::new(),
             spare_scratch: Spares::default(),
-        };
-        let rows = (0..graph.num_nodes() as u32).map(|vertex| (vertex, graph.neighbours(vertex)));
-        let mut ends =
-            rows.filter_map(|(vertex, row)| Some((vertex, *row.first()?, *row.last()?))).peekable();
-        while ends.next_if(|&(vertex, first, _)| first > vertex).is_some() {}
-        let boundary = ends.peek().map_or(0, |&(vertex, ..)| vertex);
-        // No vertex below the boundary has a lower neighbour, so no edge lies within that side.
-        let two_sided = ends.all(|(.., last)| last < boundary);
-        graph.two_sided = two_sided;
-        graph
+        }
+        .noting_sides()
     }
 
     pub(super) fn with_list_facts(self, list_facts: ListFacts) -> Self {
@@ -67,12 +59,6 @@ impl Graph {
     /// What is known of the list of edges that the graph was built from.
     pub fn list_facts(&self) -> ListFacts {
         self.list_facts
-    }
-
-    /// Whether every edge crosses one id, as when a bipartite graph is numbered a side at a time.
-    #[inline]
-    pub(crate) fn is_two_sided(&self) -> bool {
-        self.two_sided
     }
 
     /// Scratch that earlier searches left for later ones.

@@ -1,5 +1,6 @@
 //! The canonical form of a graph: sorted rows of neighbours, the same whatever the input looked like.
 
+mod bipartite;
 mod build;
 mod csr;
 mod edges;

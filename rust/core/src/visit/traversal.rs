@@ -78,8 +78,14 @@ impl<'a, S: Send> Traversal<'a, S> {
         roots: Roots,
         sink: &V::Sink,
     ) -> Result<<V::Sink as Sink>::Output> {
+        let count = roots.count(self.graph);
+        // The check is one serial search, which only many searches past the first level repay.
+        if self.spec.mode == Needs::Blocks && self.spec.delta > 1 && count > 256 + self.graph.num_nodes() / 2
+        {
+            self.graph.check_bipartite(self.job)?;
+        }
         sink.collect(
-            Plan::new(self.job, V::STAGE, roots.count(self.graph)),
+            Plan::new(self.job, V::STAGE, count),
             &self.workers,
             #[inline(always)]
             |(balls, scratch), index, out| {
