@@ -157,10 +157,8 @@ def worker(data, scratch):
         (before,) = client.run(memory_status, "VmRSS").values()
         sgn_fast.write(graph, scratch / "store", 1, roots=range(20_000), shard_bytes=4 << 20, client=client)
         (peak,) = client.run(memory_status, "VmHWM").values()
-    size = 8 * (graph.num_nodes + graph.num_edges)
-    print(
-        f"{(peak - before) / 1e6:.0f} MB for a graph of {size / 1e6:.0f} MB; ratio {(peak - before) / size:.2f}"
-    )
+    added, size = peak - before, 8 * (graph.num_nodes + graph.num_edges)
+    print(f"{added / 1e6:.0f} MB for a graph of {size / 1e6:.0f} MB; ratio {added / size:.2f}")
 
 
 def draw(data, scratch):

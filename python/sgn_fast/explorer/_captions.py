@@ -51,4 +51,6 @@ def _text(label: Any) -> str:
         label = label.tolist()
     if isinstance(label, list | tuple):
         return short(" ".join(map(_text, label[:100])))
-    return f"{label:g}" if isinstance(label, float) else short(label)
+    if isinstance(label, float):
+        return f"{label:.15g}" if label.is_integer() else f"{label:g}"
+    return short(label)

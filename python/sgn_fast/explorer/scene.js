@@ -132,7 +132,11 @@ class Scene {
       const { kind = "", tint = "", head } = edgeLook(a, b, index);
       const [[x1, y1], [x2, y2]] = [points[a], points[b]];
       fill(this.edges[index], { class: `edge ${kind}`, x1, y1, x2, y2 }, []).style.setProperty("--tint", tint);
-      if (this.edgeLabels[index]) fill(this.edgeLabels[index], { x: (x1 + x2) / 2, y: (y1 + y2) / 2 }, []);
+      const label = this.edgeLabels[index];
+      if (label) {
+        const fits = Math.hypot(x2 - x1, y2 - y1) - 2 * radius > 6 + 5 * label.textContent.length;
+        fill(label, { x: (x1 + x2) / 2, y: (y1 + y2) / 2, visibility: fits ? "visible" : "hidden" }, []);
+      }
       if (head !== undefined) arrows += this.arrowhead(points[a + b - head], points[head]);
     });
     this.arrows.setAttribute("d", arrows);
