@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from literal_colours import classes, literal_colours, one_wl
 from literal_search import literal_cuts, literal_eta
 from sample_graphs import MODES, cycles, graphs, path_edges, run_python, star_edges
@@ -76,6 +77,19 @@ def test_verdicts_on_the_cases(case, bfs, dfs):
         for delta, letter in zip("123", expected, strict=True):
             assert data["verdicts"][mode][delta] == (letter == "y")
             assert data["colourings"][mode][delta]["rounds"][-1]["differ"] == (letter == "y")
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 10**6), st.booleans(), st.sampled_from([None, 2, 3]))
+def test_verdicts_are_those_of_graph_hash(seed, directed, max_degree):
+    pair = [nx.random_regular_graph(3, 8, seed + side) for side in range(2)]
+    if directed:
+        pair = [nx.DiGraph(list(graph.edges)) for graph in pair]
+    for mode, by_delta in data_of(draw(pair[0], other=pair[1], max_degree=max_degree))["verdicts"].items():
+        for delta, verdict in by_delta.items():
+            options = {"max_degree": max_degree, "directed": directed and mode != "dfs"}
+            first, second = sgn_fast.graph_hash(pair, int(delta), mode, **options)
+            assert verdict == (first != second)
 
 
 def test_labels_start_the_colours_and_count_in_the_verdict():

@@ -65,7 +65,8 @@ class ArrayInfo:
     @classmethod
     def of(cls, name: str, pieces: Iterable[NDArray[Any]]) -> ArrayInfo:
         """What writing `pieces` end to end would record."""
-        checksum, shape = new_hash(), (0,)
+        checksum = new_hash()
+        shape: tuple[int, ...] = (0,)
         for piece in pieces:
             checksum.update(_bytes_of(name, piece))
             shape = (shape[0] + len(piece), *piece.shape[1:])
@@ -194,7 +195,8 @@ class ArrayFile:
         checksum, values = new_hash(), np.empty(min(self.info.nbytes, _READ_BYTES), np.uint8)
         with suppress(FileNotFoundError), self.path.open("rb") as file:
             status, header = os.fstat(file.fileno()), file.read(HEADER_BYTES)
-            is_settled = abs(time.time_ns() - status.st_ctime_ns) > _TICK_NANOSECONDS
+            ages = (abs(time.time_ns() - changed) for changed in (status.st_mtime_ns, status.st_ctime_ns))
+            is_settled = min(ages) > _TICK_NANOSECONDS
             for done in range(0, self.info.nbytes, _READ_BYTES):
                 piece = values[: self.info.nbytes - done]
                 if file.readinto(piece.data) < len(piece):

@@ -175,7 +175,7 @@ class Store(Search):
         return self._inputs["labels"].read()
 
     @cached_property
-    def names(self) -> NDArray[Any] | None:  # type: ignore[override]
+    def names(self) -> NDArray[Any] | None:
         """Each vertex's name, if the store was written with them."""
         return stored_names(self._inputs, self._manifest.settings.names)
 
