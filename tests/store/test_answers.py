@@ -96,7 +96,7 @@ def test_whole_arrays_obey_max_memory(tmp_path):
     pairs = sgn_fast.write(EDGES, tmp_path, 4).num_pairs
     store = sgn_fast.load(tmp_path, max_memory=7 * pairs)
     assert len(store.vertex) == pairs
-    for too_much in [lambda: store.link, store.eta_csr]:
+    for too_much in [lambda: store.link, store.eta_csr, store.to_arrow]:
         with pytest.raises(MemoryError, match=r"chunks\(\)"):
             too_much()
     assert [chunk.num_pairs for chunk in store.chunks()] == [pairs]

@@ -203,10 +203,16 @@ class Store(Search):
         self, *, threads: int | None = None, max_memory: int | None = None, progress: Progress = None
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         max_memory = self._max_memory if max_memory is None else max_memory
-        lacking = sum(self._nbytes(name) for name in ARRAY_NAMES if name not in vars(self))
-        new_job(max_memory=max_memory, ways_out=_WAYS_OUT).ensure_memory(lacking)
+        new_job(max_memory=max_memory, ways_out=_WAYS_OUT).ensure_memory(self._unread_bytes(ARRAY_NAMES))
         progress = self._progress if progress is None else progress
         return super().eta_csr(threads=self._threads_or(threads), max_memory=max_memory, progress=progress)
+
+    def to_arrow(self) -> Any:
+        name_bytes = sum(file.info.nbytes for name, file in self._inputs.items() if name.startswith("name"))
+        # Each pair gains a root, and then two names.
+        columns = self.num_pairs * (4 + 2 * name_bytes // max(self.num_nodes, 1))
+        self._job().ensure_memory(columns + self._unread_bytes(["root_ptr", "vertex", "distance"]))
+        return super().to_arrow()
 
     def cut_vertices(self, *, threads: int | None = None) -> NDArray[np.int32]:
         threads = self._threads_or(threads)
@@ -292,13 +298,16 @@ class Store(Search):
     def _nbytes(self, name: str) -> int:
         return self._length(name) * np.dtype(DTYPES[name]).itemsize
 
+    def _unread_bytes(self, names: Iterable[str]) -> int:
+        return sum(self._nbytes(name) for name in names if name not in vars(self))
+
     def _threads_or(self, threads: int | None) -> int | None:
         return self._threads if threads is None else threads
 
     def _job(self) -> _native.Job:
         job = new_job(self._threads, self._max_memory, ways_out=_WAYS_OUT)
         if self._max_memory is not None:
-            job.count_as_used(sum(self._nbytes(name) for name in ARRAY_NAMES if name in vars(self)))
+            job.count_as_used(self.nbytes - self._unread_bytes(ARRAY_NAMES))
         return job
 
     def _assemble(self, name: str) -> NDArray[Any]:
