@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust -type f)
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint memcheck bench
 
 demo: $(VENV)/.sgn-fast-built $(VENV)/.sgn-fast-demo
 	$(BIN)/python examples/demo.py $(if $(GRAPH),"$(GRAPH)")
@@ -24,6 +24,11 @@ lint: $(VENV)/.sgn-fast-built $(VENV)/.sgn-fast-test $(VENV)/.sgn-fast-lint
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
 	$(BIN)/python -m mypy.stubtest --concise --mypy-config-file pyproject.toml sgn_fast._native
+
+memcheck:
+	cargo build --locked --profile test --example fuzz-core
+	valgrind --quiet --error-exitcode=1 target/debug/examples/fuzz-core graph 10
+	valgrind --quiet --error-exitcode=1 target/debug/examples/fuzz-core search 20
 
 bench: $(VENV)/.sgn-fast-built $(VENV)/.sgn-fast-bench
 	cargo bench

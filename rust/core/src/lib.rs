@@ -46,3 +46,7 @@ pub use search::*;
 pub use simd::with_simd;
 pub use sinks::*;
 pub use visit::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/architecture.md")]
+struct ArchitecturePage;
