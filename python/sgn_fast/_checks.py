@@ -3,6 +3,8 @@
 import numbers
 import operator
 import sys
+from collections.abc import Callable
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -68,11 +70,21 @@ def check_mode(mode: str) -> Mode:
 
 
 def search_spec(delta: int, mode: str, max_degree: int | None) -> Spec:
+    if type(delta) is int and type(mode) is str and max_degree is None:
+        return _uncapped_spec(delta, mode, check_mode)
     return Spec(check_delta(delta), check_mode(mode), check_max_degree(max_degree))
 
 
 def colour_spec(delta: int, mode: str, max_degree: int | None) -> Spec:
+    if type(delta) is int and type(mode) is str and max_degree is None:
+        return _uncapped_spec(delta, mode, check_colour_mode)
     return Spec(check_delta(delta), check_colour_mode(mode), check_max_degree(max_degree))
+
+
+@cache
+def _uncapped_spec(delta: int, mode: str, check: Callable[[str], str]) -> Spec:
+    """Remembered, since the checks are a tenth of a molecule's search."""
+    return Spec(check_delta(delta), check(mode))
 
 
 def check_colour_mode(mode: str) -> str:
@@ -88,7 +100,10 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
     if isinstance(values, np.ndarray) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries: fill them or leave them out")
     if hasattr(values, "detach"):
-        values = values.detach().cpu()
+        try:
+            return values.numpy()  # type: ignore[no-any-return]
+        except (TypeError, RuntimeError):
+            values = values.detach().cpu()
         if str(values.layout) != "torch.strided":
             values = values.to_dense()
         if str(values.dtype) == "torch.bfloat16":
@@ -127,24 +142,24 @@ def as_integers(name: str, values: Any) -> NDArray[np.integer[Any]]:
     return array.astype(np.int64)
 
 
-def as_roots(roots: Any, num_nodes: int) -> NDArray[np.int32] | None:
+def as_roots(roots: Any, num_nodes: int, name: str = "roots") -> NDArray[np.int32] | None:
     """Ids in the order given, or the vertices that a boolean mask marks."""
     if roots is None:
         return None
     if isinstance(roots, set | frozenset):
         roots = sorted(roots)
-    array = as_array("roots", roots)
+    array = as_array(name, roots)
     if array.ndim != 1:
-        raise ValueError(f"roots has shape {array.shape}, but must be a list of ids or a boolean mask")
+        raise ValueError(f"{name} has shape {array.shape}, but must be a list of ids or a boolean mask")
     if array.dtype == np.bool_:
         if len(array) != num_nodes:
             raise ValueError(
-                f"the roots mask has {len(array)} entries, but the graph has {num_nodes} vertices"
+                f"the {name} mask has {len(array)} entries, but the graph has {num_nodes} vertices"
             )
         return np.flatnonzero(array).astype(np.int32)
-    ids = as_integers("roots", array if array.dtype.kind in "iu" else roots)
+    ids = as_integers(name, array if array.dtype.kind in "iu" else roots)
     if (strays := ids[(ids < 0) | (ids >= num_nodes)]).size:
         raise ValueError(
-            f"roots holds {strays[0]}, but ids must be at least 0 and below num_nodes={num_nodes}"
+            f"{name} holds {strays[0]}, but ids must be at least 0 and below num_nodes={num_nodes}"
         )
     return ids.astype(np.int32)

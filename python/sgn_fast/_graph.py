@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copyreg
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -210,8 +209,6 @@ class Graph:
         return divmod(int(repeated[0]), 1 << 32) if repeated.size else None
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, _native.Graph):
-            return self.native == other
         return self.native == other.native if isinstance(other, Graph) else NotImplemented
 
     def __getstate__(self) -> dict[str, Any]:
@@ -239,19 +236,21 @@ class Graph:
         return f"Graph(num_nodes={self.num_nodes}, num_edges={self.num_edges}{kind})"
 
 
+_BUILT = (Graph, _native.Graph)
+
+
 def as_graph(source: Any, num_nodes: int | None, job: _native.Job, bytes_per_node: int = 4) -> Graph:
     """Any input as a `Graph` with its rows built. Unlike `Graph(source)`, it borrows the source's arrays.
 
     `bytes_per_node` is the least that the caller's work will need on top of the graph.
     """
-    if isinstance(source, _native.Graph):
-        source = Graph._from_native(source)
-    if isinstance(source, Graph):
-        if num_nodes is not None:
-            check_vertex_count(num_nodes, source.num_nodes)
-        source._build(job, bytes_per_node)
-        return source
-    return from_listing(list_edges(source, num_nodes, job), job, bytes_per_node)
+    if not isinstance(source, _BUILT):
+        return from_listing(list_edges(source, num_nodes, job), job, bytes_per_node)
+    graph = source if isinstance(source, Graph) else Graph._from_native(source)
+    if num_nodes is not None:
+        check_vertex_count(num_nodes, graph.num_nodes)
+    graph._build(job, bytes_per_node)
+    return graph
 
 
 def from_listing(listing: Listing, job: _native.Job, bytes_per_node: int) -> Graph:
@@ -263,7 +262,7 @@ def without_attributes(graph: Graph) -> Graph:
     listing = graph._listing
     if listing is None or (listing.vertex_columns is None and listing.edge_columns is None):
         return graph
-    return relisted(graph, listing._replace(vertex_columns=None, edge_columns=None))
+    return relisted(graph, Listing(*listing[:5], oriented=listing.oriented))
 
 
 def relisted(graph: Graph, listing: Listing) -> Graph:
@@ -336,10 +335,3 @@ def _renumbered(listing: Listing, names: NDArray[Any], job: _native.Job) -> List
 
 def _read_only(array: NDArray[_Number]) -> NDArray[_Number]:
     return np.frombuffer(array.data.toreadonly(), array.dtype)
-
-
-def _pickle_native(rows: _native.Graph) -> Any:
-    return native_from_csr, (rows.ptr, rows.neighbours)
-
-
-copyreg.pickle(_native.Graph, _pickle_native)

@@ -1,8 +1,8 @@
 """Exact isomorphism classes: hashes make the groups, and BLISS settles those of more than one graph."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,25 +51,29 @@ def isomorphism_classes(
         reading = Reading(None, node_attr, edge_attr, directed, multigraph)
         union, batch, num_graphs = read_graphs(graphs, reading, _GROUPING.mode, job)
         hashes = _native.graph_hashes(union.task(_GROUPING), batch, num_graphs, None, job)
-        keys: list[Any] = np.frombuffer(hashes, "V16").tolist()
+        keys: list[bytes] = np.frombuffer(hashes, "V16").tolist()
         group_sizes = Counter(keys)
         unsettled = np.array([group_sizes[key] > 1 for key in keys], bool)
-        indices = np.flatnonzero(unsettled).tolist()
-        for done, (colours, ends) in enumerate(_coloured_graphs(union, batch, unsettled, job)):
-            keys[indices[done]] = keys[indices[done]], _canonical_form(igraph, colours, ends)
-            if done % 256 == 255:
-                bar("comparing graphs", done, len(indices))
-    numbers: dict[Any, int] = {}
+        forms = _canonical_forms(igraph, _coloured_graphs(union, batch, unsettled, job), bar)
+    for index, form in zip(np.flatnonzero(unsettled).tolist(), forms, strict=True):
+        keys[index] += form
+    numbers: dict[bytes, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+
+
+class _Coloured(NamedTuple):
+    """Graphs as BLISS takes them, with labels on vertices alone. Each has its own ids, from 0."""
+
+    colours: NDArray[np.int64]
+    edges: NDArray[np.int64]
+    node_counts: NDArray[np.int64]
+    edge_counts: NDArray[np.int64]
 
 
 def _coloured_graphs(
     union: Labelled, batch: NDArray[np.int32], chosen: NDArray[np.bool_], job: _native.Job
-) -> Iterator[tuple[list[int], list[int]]]:
-    """Each chosen graph as BLISS takes it, with labels on vertices alone: colours, and edges' ends in turn.
-
-    An edge with labels becomes a path through two new vertices, coloured by how it reads at each end.
-    """
+) -> _Coloured:
+    """The chosen graphs. A labelled edge becomes a path through two vertices, coloured by how it reads."""
     rows = union.rows
     job.ensure_memory(_BYTES_PER_ITEM * (rows.num_nodes + 2 * rows.num_edges))
     is_kept, degrees = chosen[batch], np.diff(rows.ptr)
@@ -100,12 +104,8 @@ def _coloured_graphs(
     sizes = np.bincount(owners, minlength=len(chosen))[chosen]
     own_number = np.empty(len(order), np.int64)
     own_number[order] = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    colours, ends = colours[order], own_number[ends[edge_owners.argsort(kind="stable")]].ravel()
-    end_counts = 2 * np.bincount(edge_owners, minlength=len(chosen))[chosen]
-    first = first_end = 0
-    for size, end_count in zip(sizes.tolist(), end_counts.tolist(), strict=True):
-        yield colours[first : first + size].tolist(), ends[first_end : first_end + end_count].tolist()
-        first, first_end = first + size, first_end + end_count
+    edge_counts = np.bincount(edge_owners, minlength=len(chosen))[chosen]
+    return _Coloured(colours[order], own_number[ends[edge_owners.argsort(kind="stable")]], sizes, edge_counts)
 
 
 def _ranks(hashes: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -116,9 +116,28 @@ def _ranks(hashes: NDArray[np.int64]) -> NDArray[np.int64]:
     return ranks
 
 
-def _canonical_form(igraph: Any, colours: list[int], ends: list[int]) -> Any:
-    graph = igraph.Graph(len(colours), list(zip(ends[::2], ends[1::2], strict=True)))
-    graph.vs["colour"] = colours
-    # igraph 1.0 inverted the meaning of a permutation, in these two calls alike.
-    graph = graph.permute_vertices(graph.canonical_permutation(color=colours))
-    return tuple(graph.vs["colour"]), frozenset(graph.get_edgelist())
+def _canonical_forms(igraph: Any, graphs: _Coloured, bar: ProgressBar) -> list[bytes]:
+    """For each graph, bytes that are equal just for isomorphic ones."""
+    colours, edges, node_counts, edge_counts = graphs
+    node_spans, edge_spans = (list(pairwise([0, *counts.cumsum().tolist()])) for counts in graphs[2:])
+    permuted = np.empty(len(colours), np.int64)
+    for done, ((a, b), (c, d)) in enumerate(zip(node_spans, edge_spans, strict=True)):
+        graph = igraph.GraphBase(b - a, edges[c:d].tolist())
+        permuted[a:b] = graph.canonical_permutation(color=colours[a:b].tolist())
+        if done % 256 == 255:
+            bar("comparing graphs", done, len(node_spans))
+    starts = node_counts.cumsum() - node_counts
+    permuted += starts.repeat(node_counts)
+    inverse = np.empty_like(permuted)
+    inverse[permuted] = np.arange(len(permuted))
+    # igraph 1.0 turned its permutations round, for `permute_vertices` too.
+    gives_new_ids = igraph.GraphBase(3, [(0, 1)]).permute_vertices([1, 2, 0]).get_edgelist() == [(1, 2)]
+    new_ids, old_ids = (permuted, inverse) if gives_new_ids else (inverse, permuted)
+    shift = starts.repeat(edge_counts)
+    tails, heads = new_ids[edges.T + shift]
+    pairs = np.sort(np.minimum(tails, heads) << 32 | np.maximum(tails, heads)) - (shift << 32 | shift)
+    colours = colours[old_ids]
+    return [
+        (b - a).to_bytes(4, "little") + colours[a:b].tobytes() + pairs[c:d].tobytes()
+        for (a, b), (c, d) in zip(node_spans, edge_spans, strict=True)
+    ]

@@ -149,13 +149,11 @@ def _hash_block(name: Argument, block: Any, first: int, job: _native.Job) -> NDA
         if block.dtype.kind not in "OUTf":
             raise TypeError(f"{name} has type {block.dtype}, but labels must be real numbers or strings")
         block = block.tolist()
-    # NumPy would turn [1, "1"] into strings, and round a large integer that stands beside a float.
-    types = set(map(type, block))
-    if types == {float} or (types == {int} and min(block) >= -(2**63) and max(block) < 2**63):
-        return _native.hash_rows(np.array(block)[:, None], first, job)
+    if (hashes := _native.hash_scalars(block, first, job)) is not None:
+        return hashes
     try:
         # Labels mostly repeat, and Python's equality of numbers is by exact value too.
-        keys = list(map(tuple, block)) if types == {list} else block
+        keys = list(map(tuple, block)) if set(map(type, block)) == {list} else block
         distinct = dict(zip(dict.fromkeys(keys), counter()))
         places = np.fromiter(map(distinct.__getitem__, keys), np.intp, len(keys))
         return _hash_objects(name, list(distinct), 0, job).take(places, axis=0)

@@ -1,6 +1,5 @@
 """What a colouring sees: the simple graph, with direction, parallel edges and loops as labels."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +9,12 @@ from . import _native
 from ._checks import Spec, as_integers
 from ._graph import Graph, as_graph, from_listing, names_or_numbers, relisted, with_kind
 from ._labels import hash_edge_labels, hash_vertex_labels
-from ._listing import Listing
+from ._listing import DIRECTED, PARALLEL, UNSTATED, Listing
 from ._sources import is_edge_array, is_graph_list, is_instance
 from ._union import join
 
 # The least that any colouring takes.
 _BYTES_PER_NODE = 32
-_ONE_ARC_EACH = ([(None, False)], [(True, False)])
 
 
 class Reading(NamedTuple):
@@ -46,13 +44,19 @@ class Labelled(NamedTuple):
 
 def read_labelled(source: Any, reading: Reading, mode: str, job: _native.Job) -> Labelled:
     num_nodes, node_attr, edge_attr, directed, multigraph = reading
-    if type(source) is not np.ndarray and (is_graph_list(source) or isinstance(source, Iterator)):
+    if type(source) is not np.ndarray and (is_graph_list(source) or hasattr(type(source), "__next__")):
         return _read_list(list(source), reading, mode, job)
     graph = as_graph(source, num_nodes, job, _BYTES_PER_NODE)
     if directed is not None or multigraph is not None:
         graph = relisted(graph, with_kind(graph.listing, directed, multigraph))
-    labels = hash_vertex_labels(node_attr, graph, job), hash_edge_labels(edge_attr, graph, job)
-    return _label(graph, [(graph.directed, graph.multigraph)], None, *labels, None, mode, job)
+    labels = None if node_attr is None else hash_vertex_labels(node_attr, graph, job)
+    if edge_attr is not None:
+        return _label(
+            graph, graph.listing.kind, labels, hash_edge_labels(edge_attr, graph, job), None, mode, job
+        )
+    if graph._listing is None:
+        return Labelled(graph.native, labels, None, None)
+    return _label(graph, graph._listing.kind, labels, None, None, mode, job)
 
 
 def read_batch(
@@ -60,7 +64,11 @@ def read_batch(
 ) -> tuple[Labelled, NDArray[np.int32] | None, int]:
     """Also each vertex's graph and the number of graphs, for a list or a batch; else None and 1."""
     num_graphs = 0
-    if batch is None and is_instance(source, "torch_geometric.data", "Data"):
+    if (
+        batch is None
+        and type(source) is not np.ndarray
+        and is_instance(source, "torch_geometric.data", "Data")
+    ):
         batch, num_graphs = getattr(source, "batch", None), getattr(source, "num_graphs", 0)
     if batch is None:
         graph = read_labelled(source, reading, mode, job)
@@ -100,52 +108,52 @@ def _read_list(graphs: list[Any], reading: Reading, mode: str, job: _native.Job)
     union = join(graphs, *reading[1:], job)
     graph = from_listing(Listing(union.edge_index, int(union.node_ptr[-1])), job, _BYTES_PER_NODE)
     labels = union.vertex_labels, union.edge_labels
-    return _label(graph, union.kinds, union.edge_counts, *labels, union.node_ptr, mode, job)
+    return _label(graph, union.kinds, *labels, union.node_ptr, mode, job)
 
 
 def _label(
     graph: Graph,
-    kinds: list[tuple[bool | None, bool]],
-    edge_counts: NDArray[np.int64] | None,
+    kinds: Any,
     vertex_labels: NDArray[np.int64] | None,
     edge_labels: NDArray[np.int64] | None,
     node_ptr: NDArray[np.int64] | None,
     mode: str,
     job: _native.Job,
 ) -> Labelled:
-    """`kinds` is `(directed, multigraph)` once, or for each run of `edge_counts` listed edges."""
+    """`kinds` is a `Listing.kind`, or an array with each listed edge's."""
     rows = graph.native
-    is_simple = rows.listed_without_loops and (
-        kinds == [(False, False)] or (kinds in _ONE_ARC_EACH and rows.listed_both_ways)
-    )
-    if edge_labels is None and (is_simple or graph._listing is None):
-        return Labelled(rows, vertex_labels, None, node_ptr)
+    if edge_labels is None and rows.listed_without_loops and type(kinds) is int:
+        is_one_edge_each = kinds == 0 or (not kinds & PARALLEL and rows.listed_both_ways)
+        if is_one_edge_each:
+            return Labelled(rows, vertex_labels, None, node_ptr)
     edge_index = graph.listing.edge_index
-
-    def read(flags: list[tuple[bool, bool]], labels: Any, start: Any) -> Any:
-        codes = np.array([directed + 2 * multigraph for directed, multigraph in flags], np.uint8)
-        codes = codes if edge_counts is None or len(codes) == 1 else codes.repeat(edge_counts)
-        return _native.read_arcs(rows, edge_index, codes, labels, start, job)
-
-    def shown(edge: tuple[int, int]) -> str:
-        if node_ptr is None:
-            return "the edge {!r} → {!r}".format(*names_or_numbers(graph)[list(edge)].tolist())
-        index = int(node_ptr.searchsorted(edge[0], "right")) - 1
-        return f"in graph {index}, the edge {edge[0] - node_ptr[index]} → {edge[1] - node_ptr[index]}"
-
-    if any(directed is None for directed, _ in kinds) and not rows.listed_both_ways:
-        *_, one_way = read([(directed is None, multigraph) for directed, multigraph in kinds], None, None)
-        if one_way is not None:
+    if not rows.listed_both_ways and (
+        kinds & UNSTATED if type(kinds) is int else kinds.max(initial=0) >= UNSTATED
+    ):
+        unstated_as_arcs = kinds // UNSTATED * DIRECTED | kinds & PARALLEL
+        if one_way := _native.read_arcs(rows, edge_index, unstated_as_arcs, None, None, job)[2]:
             raise ValueError(
-                f"{shown(one_way)} is not listed the other way too. Pass directed=True if the graph is "
-                "directed, or directed=False if each listing stands for an undirected edge"
+                f"{_shown(one_way, graph, node_ptr)} is not listed the other way too. Pass directed=True "
+                "if the graph is directed, or directed=False if each listing stands for an undirected edge"
             )
-    # A symmetric source lists each edge both ways, so in a multigraph each listing is one arc.
-    flags = [(multigraph if directed is None else directed, multigraph) for directed, multigraph in kinds]
-    with_loops, arc_labels, _ = read(flags, edge_labels, vertex_labels)
+    with_loops, arc_labels, _, clash = _native.read_arcs(
+        rows, edge_index, kinds, edge_labels, vertex_labels, job
+    )
+    if clash:
+        raise ValueError(
+            f"{_shown(clash, graph, node_ptr)} is listed with two different labels. Pass multigraph=True "
+            "if each listing is an edge of its own, or directed=True if its two directions are"
+        )
     if mode == "dfs" and arc_labels is not None and edge_labels is None:
         raise ValueError(
             'mode "dfs" cannot see direction or parallel edges, since its η is not made of edges; '
             'use "bfs" or "edge", or pass directed=False and multigraph=False to leave them out'
         )
     return Labelled(rows, vertex_labels if with_loops is None else with_loops, arc_labels, node_ptr)
+
+
+def _shown(edge: tuple[int, int], graph: Graph, node_ptr: NDArray[np.int64] | None) -> str:
+    if node_ptr is None:
+        return f"the edge {tuple(names_or_numbers(graph)[list(edge)].tolist())}"
+    index = int(node_ptr.searchsorted(edge[0], "right")) - 1
+    return f"in graph {index}, the edge {tuple((edge - node_ptr[index]).tolist())}"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._graph import Graph, as_graph, names_or_numbers
+from ._graph import Graph, names_or_numbers
 from ._label_hashes import Argument, Columns, hash_labels
 from ._listing import column, column_names
 from ._names import NameIndex, as_names
@@ -57,14 +57,6 @@ def edge_labels_in_order(edge_attr: Any, graph: Graph) -> Any:
         columns, length = _columns_of(edge_attr)
         return Columns(list(columns.values()), length)
     return edge_attr
-
-
-def vertex_labels(node_attr: Any, graph: Any, num_nodes: int, job: _native.Job) -> NDArray[np.int64] | None:
-    if node_attr is None:
-        return None
-    if graph is not None:
-        return hash_vertex_labels(node_attr, as_graph(graph, num_nodes, job), job)
-    return hash_labels("node_attr", node_attr, num_nodes, job)
 
 
 def _attribute(name: Argument, key: str, graph: Graph) -> Any:

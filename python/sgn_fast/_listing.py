@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+# The bits of `Listing.kind`. Rust reads the first two.
+DIRECTED, PARALLEL, UNSTATED = 1, 2, 4
+
 
 class Listing(NamedTuple):
     """What a source or a reader gives a `Graph`.
@@ -29,6 +32,18 @@ class Listing(NamedTuple):
     vertex_columns: Any = None
     edge_columns: Any = None
     oriented: bool = True
+
+    @property
+    def kind(self) -> int:
+        if self.directed is None:
+            # If it is symmetric it lists each edge both ways, so in a multigraph each listing is one arc.
+            return UNSTATED + self.multigraph * (DIRECTED + PARALLEL)
+        return self.directed * DIRECTED + self.multigraph * PARALLEL
+
+
+def plain_listing(edge_index: NDArray[np.integer[Any]], num_nodes: int | None) -> Listing:
+    """`Listing(edge_index, num_nodes)`, whose own constructor is a twentieth of a molecule's search."""
+    return tuple.__new__(Listing, (edge_index, num_nodes, None, False, False, None, None, True))
 
 
 class LazyColumns(Mapping[str, Any]):

@@ -33,6 +33,8 @@ __all__ = [
     "graph_hashes",
     "hash_objects",
     "hash_rows",
+    "hash_scalars",
+    "networkx_edges",
     "number_pairs",
     "pair_features",
     "read_arcs",
@@ -126,11 +128,15 @@ def hash_objects(rows: list[list[float | str | bytes]], first: int, job: Job) ->
 def read_arcs(
     graph: Graph,
     edge_index: NDArray[np.integer[Any]],
-    kinds: NDArray[np.uint8],
+    kinds: int | NDArray[np.uint8],
     edge_labels: _Longs | None,
     vertex_labels: _Longs | None,
     job: Job,
-) -> tuple[_Longs | None, _Longs | None, tuple[int, int] | None]: ...
+) -> tuple[_Longs | None, _Longs | None, tuple[int, int] | None, tuple[int, int] | None]: ...
+def hash_scalars(items: list[Any], first: int, job: Job) -> _Longs | None: ...
+def networkx_edges(
+    adjacencies: list[Any], directed: bool, multigraph: bool, attributes: list[Any] | None, job: Job
+) -> _Longs: ...
 def colours(task: _Task, rounds: int | None, job: Job) -> _Longs: ...
 def vertex_hashes(task: _Task, first_round: int, last_round: int, job: Job) -> _Longs: ...
 def graph_hash(task: _Task, rounds: int | None, job: Job) -> bytes: ...

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import Mode, Spec, aligned
+from ._checks import Spec, aligned
 from ._graph import Graph, as_graph
 from ._job import Progress, ProgressBar, new_job
 
@@ -45,7 +45,7 @@ class Search:
     def __init__(
         self,
         delta: int,
-        mode: Mode,
+        mode: str,
         roots: NDArray[np.int32],
         root_ptr: NDArray[np.int64],
         vertex: NDArray[np.int32],

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import as_roots, byte_count, check_mode, search_spec
+from ._checks import as_roots, byte_count, search_spec
 from ._graph import Graph, as_graph, refuse_parallel_edges, without_attributes
 from ._job import Progress, ProgressBar, new_job
 from ._labels import hash_vertex_labels
@@ -77,8 +77,9 @@ def precompute(
         job = new_job(threads, max_memory, bar, _WAYS_OUT)
         bytes_per_node = 4 + (_native.MIN_BYTES_PER_ROOT if roots is None else 0)
         graph, labels = graph_to_search(edge_index, num_nodes, node_attr, mode, job, bytes_per_node)
-        arrays = _native.search(graph.native, spec, as_roots(roots, graph.num_nodes), job)
-    return Search(spec.delta, check_mode(mode), *arrays, graph, labels, None, spec.max_degree)
+        root_ids = None if roots is None else as_roots(roots, graph.num_nodes)
+        arrays = _native.search(graph.native, spec, root_ids, job)
+    return Search(spec.delta, spec.mode, *arrays, graph, labels, None, spec.max_degree)
 
 
 def estimate(
@@ -149,7 +150,7 @@ def iter_chunks(
                 )
                 job.count_as_used(8 * (graph.num_nodes + graph.num_edges) + held if max_memory else 0)
                 arrays = _native.search(graph.native, spec, root_ids, job, done, chunk_bytes)
-                chunk = Search(spec.delta, check_mode(mode), *arrays, graph, labels, None, spec.max_degree)
+                chunk = Search(spec.delta, spec.mode, *arrays, graph, labels, None, spec.max_degree)
                 done, held = done + len(chunk.roots), chunk.nbytes
                 report("searching", 0, total)
                 yield chunk

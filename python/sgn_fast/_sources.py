@@ -1,10 +1,9 @@
 """Every accepted form of graph, as a `Listing`."""
 
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import chain, compress, count
-from operator import itemgetter, methodcaller
+from collections.abc import Callable
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,11 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._checks import as_integers, whole_number
-from ._listing import LazyColumns, Listing
+from ._libraries import igraph_listing, networkx_listing
+from ._listing import LazyColumns, Listing, plain_listing
 
 # The attributes from which PyG knows a graph's vertex count, beside those with "node" in their names.
-_PYG_VERTEX_KEYS = frozenset({"x", "feat", "pos", "batch", "n_id", "tf"})
+_PYG_VERTEX_KEYS = frozenset({"x", "feat", "pos", "batch", "n_id", "tf", "adj", "adj_t"})
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -71,16 +71,9 @@ def list_edges(source: Any, num_nodes: int | None, job: _native.Job) -> Listing:
     if num_nodes is not None:
         num_nodes = whole_number("num_nodes", num_nodes, 0, _native.MAX_NODES)
     if type(source) is np.ndarray:
-        return Listing(as_edge_index(source), num_nodes)
-    if is_instance(source, "torch", "Tensor"):
-        return Listing(*_tensor_edges(source, num_nodes))
-    if is_table(source):
-        # This loads Arrow, which `import sgn_fast` does without.
-        from ._table_source import table_listing
-
-        return table_listing(source, num_nodes, None, None, job)
-    listing = _object_listing(source, num_nodes)
-    if listing.num_nodes is not None:
+        return plain_listing(as_edge_index(source), num_nodes)
+    listing = _reader_of(type(source))(source, num_nodes, job)
+    if listing.num_nodes not in (None, num_nodes):
         check_vertex_count(num_nodes, whole_number("num_nodes", listing.num_nodes, 0, _native.MAX_NODES))
     return listing
 
@@ -100,23 +93,49 @@ def as_edge_index(edges: Any) -> NDArray[np.integer[Any]]:
     raise ValueError(f"edge_index has shape {edge_index.shape}, but must have shape (2, E){hint}")
 
 
-def _object_listing(source: Any, num_nodes: int | None) -> Listing:
-    if is_networkx(source):
-        return networkx_listing([source])._replace(names=list(source))
-    if is_instance(source, "igraph", "Graph"):
-        return _igraph_listing(source)
-    if is_scipy(source):
-        if source.shape != (source.shape[0],) * 2:
-            raise ValueError(f"the sparse matrix has shape {source.shape}, but an adjacency matrix is square")
-        return Listing(np.stack(source.nonzero()), source.shape[0], directed=None)
+@lru_cache(64)
+def _reader_of(kind: type) -> Callable[[Any, int | None, _native.Job], Listing]:
+    readers = [
+        ("torch", "Tensor", _from_tensor),
+        ("torch_geometric.data", "Data", _from_pyg),
+        ("networkx", "Graph", _from_networkx),
+        ("igraph", "Graph", _from_igraph),
+    ]
+    for module, name, reader in readers:
+        if issubclass(kind, getattr(sys.modules.get(module), name, ())):
+            return reader
+    return _from_other
+
+
+def _from_networkx(graph: Any, _: int | None, job: _native.Job) -> Listing:
+    edge_index, _, _, *rest = networkx_listing([graph], job)
+    return Listing(edge_index, len(graph), list(graph), *rest)
+
+
+def _from_igraph(graph: Any, _: int | None, job: _native.Job) -> Listing:
+    listing = igraph_listing([graph])
+    return listing._replace(num_nodes=graph.vcount(), names=listing.vertex_columns.get("name"))
+
+
+def _from_tensor(tensor: Any, num_nodes: int | None, job: _native.Job) -> Listing:
+    return plain_listing(*_tensor_edges(tensor, num_nodes))
+
+
+def _from_other(source: Any, num_nodes: int | None, job: _native.Job) -> Listing:
+    if type(source) not in (list, tuple):
+        if is_table(source):
+            # This loads Arrow, which `import sgn_fast` does without.
+            from ._table_source import table_listing
+
+            return table_listing(source, num_nodes, None, None, job)
+        if is_scipy(source):
+            return _from_scipy(source)
+        if is_instance(source, "torch_geometric.data", "HeteroData"):
+            raise TypeError("the graph is heterogeneous; pass data.to_homogeneous()")
     # NumPy would read two networkx graphs as two rows of ids.
     if is_graph_list(source):
         what = "a list of graphs" if isinstance(source, list | tuple) else "a PyG data set"
         raise TypeError(f"edge_index is {what}; pass one graph at a time, or join them in a PyG Batch")
-    if is_instance(source, "torch_geometric.data", "HeteroData"):
-        raise TypeError("the graph is heterogeneous; pass data.to_homogeneous()")
-    if is_instance(source, "torch_geometric.data", "Data"):
-        return _pyg_listing(source, num_nodes)
     if hasattr(source, "edge_index"):
         columns = LazyColumns(lambda: getattr(source, "__dict__", ()), partial(pyg_attribute, source))
         own_count = num_nodes if source.num_nodes is None else source.num_nodes
@@ -126,7 +145,17 @@ def _object_listing(source: Any, num_nodes: int | None) -> Listing:
             f"edge_index is a {type(source).__name__}, but must be a Graph; a (2, E) array, tensor or nested "
             "list; a SciPy sparse matrix; a PyG Data; a networkx or igraph graph; or a table of edges"
         )
-    return Listing(as_edge_index(source), num_nodes)
+    return plain_listing(as_edge_index(source), num_nodes)
+
+
+def _from_scipy(matrix: Any) -> Listing:
+    if matrix.shape != (matrix.shape[0],) * 2:
+        raise ValueError(f"the sparse matrix has shape {matrix.shape}, but an adjacency matrix is square")
+    if matrix.format == "csr" and matrix.data[: matrix.nnz].all():
+        # What `nonzero` gives, without its three copies.
+        tails = np.arange(matrix.shape[0], dtype=matrix.indices.dtype).repeat(np.diff(matrix.indptr))
+        return Listing(np.stack([tails, matrix.indices[: matrix.nnz]]), matrix.shape[0], directed=None)
+    return Listing(np.stack(matrix.nonzero()), matrix.shape[0], directed=None)
 
 
 def _tensor_edges(tensor: Any, num_nodes: int | None) -> tuple[NDArray[np.integer[Any]], int | None]:
@@ -147,20 +176,30 @@ def _tensor_edges(tensor: Any, num_nodes: int | None) -> tuple[NDArray[np.intege
     return edge_index, size if num_nodes is None else num_nodes
 
 
-def _pyg_listing(data: Any, num_nodes: int | None) -> Listing:
-    edges, keys = data.edge_index, data.keys()
-    has_matrix = "adj" in keys or "adj_t" in keys
-    if edges is None and has_matrix:
-        raise ValueError("the graph has an adjacency matrix but no edge_index; pass its edge_index")
-    is_stated = has_matrix or any(key in _PYG_VERTEX_KEYS or "node" in key for key in keys)
-    if hasattr(edges, "sparse_size") and not is_stated:
-        edge_index, num_nodes = _tensor_edges(edges, num_nodes)
-    else:
-        edge_index = as_edge_index([] if edges is None else edges)
-        if is_stated or num_nodes is None:
-            num_nodes = data.num_nodes
-    columns = LazyColumns(data.keys, partial(pyg_attribute, data))
-    return Listing(edge_index, num_nodes, None, None, False, columns, columns)
+def _from_pyg(data: Any, num_nodes: int | None, job: _native.Job) -> Listing:
+    values = data.to_dict()
+    edges, count = values.get("edge_index"), quick_pyg_count(data, values)
+    if edges is None and (edges := data.edge_index) is None:
+        if "adj" in values or "adj_t" in values:
+            raise ValueError("the graph has an adjacency matrix but no edge_index; pass its edge_index")
+        edges = []
+    is_stated = count is not None or any(key in _PYG_VERTEX_KEYS or "node" in key for key in values)
+    if not is_stated and hasattr(edges, "sparse_size"):
+        edges, num_nodes = _tensor_edges(edges, num_nodes)
+    elif is_stated or num_nodes is None:
+        num_nodes = data.num_nodes if count is None else count
+    columns = LazyColumns(values.keys, partial(pyg_attribute, data))
+    return Listing(as_edge_index(edges), num_nodes, None, None, False, columns, columns)
+
+
+def quick_pyg_count(data: Any, values: dict[str, Any]) -> int | None:
+    """`data.num_nodes` in the usual cases, where that takes longer than a molecule's search. Else None."""
+    if type(data) is not sys.modules["torch_geometric.data"].Data:
+        return None
+    if "num_nodes" in values:
+        return values["num_nodes"]  # type: ignore[no-any-return]
+    features = values.get("x")
+    return features.shape[0] if type(features) is sys.modules["torch"].Tensor else None  # type: ignore[union-attr]
 
 
 def pyg_attribute(source: Any, name: str) -> Any:
@@ -170,76 +209,3 @@ def pyg_attribute(source: Any, name: str) -> Any:
     if in_parts and all(isinstance(part, list | tuple | np.ndarray) for part in values or ()):
         return list(chain.from_iterable(values or ()))
     return values
-
-
-def _igraph_listing(graph: Any) -> Listing:
-    def columns(items: Any) -> LazyColumns:
-        return LazyColumns(items.attributes, lambda name: items[name] if name in items.attributes() else None)
-
-    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int32, 2 * graph.ecount())
-    vertex_columns, directed = columns(graph.vs), graph.is_directed()
-    # Any igraph graph may have parallel edges, so it is a multigraph just if it has some.
-    return Listing(
-        ends.reshape(-1, 2).T,
-        graph.vcount(),
-        vertex_columns.get("name"),
-        directed,
-        graph.has_multiple(),
-        vertex_columns,
-        columns(graph.es),
-        oriented=directed,
-    )
-
-
-def networkx_listing(graphs: Sequence[Any]) -> Listing:
-    """The disjoint union of graphs of one kind, with each one's edges in the order of its `edges`.
-
-    It reads the adjacency dicts, over which Python's own loops run several times as fast as over `edges`.
-    """
-    directed, multigraph = graphs[0].is_directed(), graphs[0].is_multigraph()
-    rows: list[Any] = []
-    heads: list[int] = []
-    for graph in graphs:
-        adjacency = dict(graph.adjacency())
-        number = dict(zip(adjacency, count(len(rows))))
-        rows += adjacency.values()
-        heads += map(number.__getitem__, chain.from_iterable(adjacency.values()))
-    tails = np.repeat(np.arange(len(rows), dtype=np.int32), np.fromiter(map(len, rows), np.intp, len(rows)))
-    edge_index = np.array([tails, np.fromiter(heads, np.int32, len(heads))])
-    is_listed = None if directed else edge_index[0] <= edge_index[1]
-    if is_listed is not None:
-        edge_index = edge_index.compress(is_listed, axis=1)
-
-    def entries() -> Any:
-        arcs = _values_of(rows)
-        return arcs if is_listed is None else compress(arcs, is_listed.tobytes())
-
-    if multigraph:
-        edge_index = edge_index.repeat(np.fromiter(map(len, entries()), np.intp), axis=1)
-    return Listing(
-        edge_index,
-        len(rows),
-        None,
-        directed,
-        multigraph,
-        _dict_columns(lambda: map(itemgetter(1), chain.from_iterable(g.nodes(data=True) for g in graphs))),
-        _dict_columns(lambda: _values_of(list(entries())) if multigraph else entries()),
-        oriented=directed,
-    )
-
-
-def _values_of(mappings: list[Any]) -> Any:
-    plain = set(map(type, mappings)) <= {dict}
-    return chain.from_iterable(map(dict.values if plain else methodcaller("values"), mappings))
-
-
-def _dict_columns(dicts: Callable[[], Any]) -> LazyColumns:
-    """Attributes that are kept as a dict for each vertex or edge. One that a dict lacks reads as None."""
-
-    def read(name: str) -> list[Any]:
-        try:
-            return list(map(itemgetter(name), dicts()))
-        except KeyError:
-            return [attributes.get(name) for attributes in dicts()]
-
-    return LazyColumns(lambda: dict.fromkeys(chain.from_iterable(dicts())), read)

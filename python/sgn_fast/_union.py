@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from operator import attrgetter, itemgetter
+from operator import attrgetter, itemgetter, methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,20 +13,17 @@ from . import _native
 from ._graph import Graph, with_kind
 from ._label_hashes import Argument, hash_labels
 from ._labels import hash_edge_labels, hash_vertex_labels
+from ._libraries import igraph_listing, networkx_listing
 from ._listing import LazyColumns, Listing, column
-from ._sources import as_edge_index, is_instance, is_networkx, list_edges, networkx_listing
+from ._sources import as_edge_index, is_instance, is_networkx, list_edges, quick_pyg_count
 
 
 class Union(NamedTuple):
-    """Graph i has the vertices `node_ptr[i]:node_ptr[i + 1]`, and is read as `kinds[i]` says.
-
-    `kinds` has `(directed, multigraph)` for each graph, or once if all are alike.
-    """
+    """Graph i has the vertices `node_ptr[i]:node_ptr[i + 1]`. `kinds` is a `Listing.kind`, or each edge's."""
 
     edge_index: NDArray[np.integer[Any]]
     node_ptr: NDArray[np.int64]
-    edge_counts: NDArray[np.int64]
-    kinds: list[tuple[bool | None, bool]]
+    kinds: int | NDArray[np.uint8]
     vertex_labels: NDArray[np.int64] | None
     edge_labels: NDArray[np.int64] | None
 
@@ -40,15 +37,14 @@ def join(
     job: _native.Job,
 ) -> Union:
     """Labels are an attribute's name, a list with each graph's labels, or those of all the graphs in turn."""
-    together = _list_together(graphs)
+    together = _list_together(graphs, isinstance(edge_attr, str), job)
     if together is None:
         listings = list(_list_each(graphs, job))
         listing, node_counts, edge_counts = _join_listings(listings)
     else:
         listing, node_counts, edge_counts = together
         listings = [listing]
-    kinds = [with_kind(part, directed, multigraph)[3:5] for part in listings]
-    job.count_as_used(listing.edge_index.nbytes)
+    kinds = [with_kind(part, directed, multigraph).kind for part in listings]
 
     def hashes(name: Argument, labels: Any, counts: NDArray[np.int64]) -> NDArray[np.int64] | None:
         if labels is None:
@@ -57,15 +53,18 @@ def join(
             joined = column(listing.vertex_columns if name == "node_attr" else listing.edge_columns, labels)
         else:
             joined = _join_labels(labels, counts) if is_one_for_each(labels, len(graphs)) else labels
-        if joined is None or (isinstance(joined, list) and type(None) in set(map(type, joined))):
-            return _hash_each(name, labels, graphs, directed, multigraph, job)
-        return hash_labels(name, joined, int(counts.sum()), job)
+        try:
+            if joined is not None:
+                return hash_labels(name, joined, int(counts.sum()), job)
+        except (TypeError, ValueError):
+            if joined is labels:
+                raise
+        return _hash_each(name, labels, graphs, directed, multigraph, job)
 
     return Union(
         listing.edge_index,
         np.concatenate([[0], node_counts.cumsum()]),
-        edge_counts,
-        kinds if len(set(kinds)) > 1 else kinds[:1] or [(False, False)],
+        np.array(kinds, np.uint8).repeat(edge_counts) if len(set(kinds)) > 1 else max(kinds, default=0),
         hashes("node_attr", node_attr, node_counts),
         hashes("edge_attr", edge_attr, edge_counts),
     )
@@ -74,17 +73,31 @@ def join(
 _Joined = tuple[Listing, NDArray[np.int64], NDArray[np.int64]]
 
 
-def _list_together(graphs: Sequence[Any]) -> _Joined | None:
-    """The union and each graph's vertex and edge counts, if the graphs are all networkx's or all PyG's.
+def _list_together(graphs: Sequence[Any], needs_edge_attributes: bool, job: _native.Job) -> _Joined | None:
+    """The union and each graph's vertex and edge counts, if the graphs are all of one library.
 
     For molecules, a listing of each would cost several times as much as their hashes.
     """
     if len(set(map(type, graphs))) != 1:
         return None
     if is_networkx(graphs[0]):
-        listing, node_counts = networkx_listing(graphs), _counts(map(len, graphs))
-        owners = np.repeat(np.arange(len(graphs)), node_counts)[listing.edge_index[0]]
-        return listing, node_counts, np.bincount(owners, minlength=len(graphs))
+        listing, node_counts = (
+            networkx_listing(graphs, job, needs_edge_attributes),
+            _counts(map(len, map(attrgetter("_node"), graphs))),
+        )
+        return (
+            listing,
+            node_counts,
+            np.diff(listing.edge_index[0].searchsorted(node_counts.cumsum()), prepend=0),
+        )
+    if is_instance(graphs[0], "igraph", "Graph") and len(set(map(methodcaller("is_directed"), graphs))) == 1:
+        node_counts, edge_counts = (_counts(map(methodcaller(name), graphs)) for name in ("vcount", "ecount"))
+        listing = igraph_listing(graphs)
+        return (
+            listing._replace(edge_index=_shifted(listing.edge_index, node_counts, edge_counts)),
+            node_counts,
+            edge_counts,
+        )
     if is_instance(graphs[0], "torch_geometric.data", "Data"):
         return _list_pyg_graphs(graphs)
     return None
@@ -92,27 +105,22 @@ def _list_together(graphs: Sequence[Any]) -> _Joined | None:
 
 def _list_pyg_graphs(graphs: Sequence[Any]) -> _Joined | None:
     torch = sys.modules["torch"]
-    stores = [graph.to_dict() for graph in graphs]
-    edges = [store.get("edge_index") for store in stores]
-    if set(map(type, edges)) != {torch.Tensor} or len(set(map(attrgetter("dtype", "device"), edges))) > 1:
+    stores = list(map(methodcaller("to_dict"), graphs))
+    edges = list(map(methodcaller("get", "edge_index"), stores))
+    if set(map(type, edges)) != {torch.Tensor} or edges[0].shape[:-1] != (2,):
         return None
-    shapes = list(map(attrgetter("shape"), edges))
-    if {shape[:-1] for shape in shapes} != {(2,)}:
+    if (joined := _concatenate(edges, 1)) is None:
         return None
-    # `Data.num_nodes` takes longer than all the rest, and a subclass may have its own.
-    is_plain = type(graphs[0]) is sys.modules["torch_geometric.data"].Data
+    edge_index, edge_counts = joined
+    quick_counts = map(quick_pyg_count, graphs, stores)
     node_counts = _counts(
-        store["x"].shape[0]
-        if is_plain and "num_nodes" not in store and type(store.get("x")) is torch.Tensor
-        else graph.num_nodes
-        for graph, store in zip(graphs, stores, strict=True)
+        graph.num_nodes if count is None else count for graph, count in zip(graphs, quick_counts, strict=True)
     )
-    edge_counts = _counts(map(itemgetter(1), shapes))
 
     def columns(counts: NDArray[np.int64]) -> LazyColumns:
         return LazyColumns(list, lambda name: _join_labels([store.get(name) for store in stores], counts))
 
-    edge_index = _shifted(as_edge_index(torch.cat(edges, dim=1)), node_counts, edge_counts)
+    edge_index = _shifted(as_edge_index(edge_index), node_counts, edge_counts)
     listing = Listing(edge_index, None, None, None, False, columns(node_counts), columns(edge_counts))
     return listing, node_counts, edge_counts
 
@@ -181,18 +189,21 @@ def _join_labels(parts: Sequence[Any], counts: NDArray[np.int64]) -> Any:
     forms = set(map(type, parts))
     if forms <= {list, tuple}:
         return list(chain.from_iterable(parts)) if list(map(len, parts)) == counts.tolist() else None
-    is_tensor = is_instance(parts[0], "torch", "Tensor")
-    if len(forms) > 1 or not (is_tensor or forms == {np.ndarray}):
-        return None
-    shapes = list(map(attrgetter("shape"), parts))
-    if len(set(map(attrgetter("dtype"), parts))) > 1 or set(map(len, shapes)) not in ({1}, {2}):
-        return None
-    if list(map(itemgetter(0), shapes)) != counts.tolist():
+    is_array = len(forms) == 1 and (forms == {np.ndarray} or is_instance(parts[0], "torch", "Tensor"))
+    joined = _concatenate(parts, 0) if is_array else None
+    return joined[0] if joined is not None and np.array_equal(joined[1], counts) else None
+
+
+def _concatenate(parts: Sequence[Any], axis: int) -> tuple[Any, NDArray[np.int64]] | None:
+    """Arrays or tensors joined, and each one's length; or None if they differ in type, width or device."""
+    # Joining would round large integers that stand beside floats.
+    if len(set(map(attrgetter("dtype"), parts))) > 1:
         return None
     try:
-        return sys.modules["torch"].cat(parts) if is_tensor else np.concatenate(parts)
-    except (RuntimeError, ValueError):
-        # Rows of several widths, or tensors on several devices.
+        lengths = _counts(map(itemgetter(axis), map(attrgetter("shape"), parts)))
+        concatenate = np.concatenate if isinstance(parts[0], np.ndarray) else sys.modules["torch"].cat
+        return concatenate(parts, axis), lengths
+    except (IndexError, RuntimeError, ValueError):
         return None
 
 

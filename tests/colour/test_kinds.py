@@ -99,7 +99,7 @@ def test_a_source_that_could_be_either_is_asked_about():
     data = pyg.data.Data(edge_index=torch.tensor([[0, 1, 2], [1, 0, 1]]), num_nodes=3)
     for source in (data, scipy.sparse.coo_array((np.ones(3), data.edge_index.numpy()), (3, 3))):
         for form in (source, sgn_fast.Graph(source), [nx.DiGraph([(0, 1)]), source]):
-            with pytest.raises(ValueError, match=r"edge 2 → 1 is not listed the other way.*directed=True"):
+            with pytest.raises(ValueError, match=r"edge \(2, 1\) is not listed the other way.*directed=True"):
                 sgn_fast.colour(form)
         assert graph_hash(source, directed=False) == graph_hash(path_edges(3))
         assert graph_hash(source, directed=True) == graph_hash(nx.DiGraph([(0, 1), (1, 0), (2, 1)]))

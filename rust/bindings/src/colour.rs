@@ -7,7 +7,7 @@ use numpy::{
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString};
 use sgn_fast::{Buffer, Colouring, EdgeKind, EdgeLabels, Error, Hash, Job, Value};
 
 use crate::arrays::{to_numpy, unsigned};
@@ -16,8 +16,9 @@ use crate::job::PyJob;
 use crate::spec::PySpec;
 
 type Longs<'py> = Bound<'py, PyArray1<i64>>;
+type Hashes<'py> = Bound<'py, PyArray2<i64>>;
 
-fn hashes_to_numpy(py: Python<'_>, hashes: Buffer<Hash>) -> PyResult<Bound<'_, PyArray2<i64>>> {
+fn hashes_to_numpy(py: Python<'_>, hashes: Buffer<Hash>) -> PyResult<Hashes<'_>> {
     let count = hashes.len();
     to_numpy(py, hashes)?.reshape([count, 2])
 }
@@ -44,11 +45,7 @@ fn hash_block<'a, Row: IntoIterator<Item = Value<'a>>>(
 
 /// One label for each row of an aligned matrix.
 #[pyfunction]
-pub fn hash_rows<'py>(
-    rows: &Bound<'py, PyUntypedArray>,
-    first: usize,
-    job: &PyJob,
-) -> PyResult<Bound<'py, PyArray2<i64>>> {
+pub fn hash_rows<'py>(rows: &Bound<'py, PyUntypedArray>, first: usize, job: &PyJob) -> PyResult<Hashes<'py>> {
     macro_rules! try_types {
         ($variant:ident: $($number:ty),*) => {$(
             if let Ok(array) = rows.cast::<PyArray2<$number>>() && rows.is_aligned() {
@@ -62,6 +59,29 @@ pub fn hash_rows<'py>(
     try_types!(Float: f32, f64);
     try_types!(Integer: i64, i32, u8, u64);
     Err(PyTypeError::new_err(format!("cannot hash rows of {}", rows.dtype())))
+}
+
+/// One label for each item; or `None` unless each is a plain `int` within 64 bits, `float` or `str`.
+#[pyfunction]
+pub fn hash_scalars<'py>(
+    items: &Bound<'py, PyList>,
+    first: usize,
+    job: &PyJob,
+) -> PyResult<Option<Hashes<'py>>> {
+    let (py, items) = (items.py(), items.to_tuple());
+    let items: Vec<_> = items.iter_borrowed().collect();
+    let values = items.iter().map(|item| {
+        if item.is_exact_instance_of::<PyInt>() {
+            item.extract::<i64>().ok().map(|number| Value::Integer(number.into()))
+        } else if let Ok(text) = (**item).cast_exact::<PyString>() {
+            text.to_str().ok().map(Value::Text)
+        } else {
+            item.cast_exact::<PyFloat>().ok().map(|number| Value::Float(number.value()))
+        }
+    });
+    let Some(values) = values.collect::<Option<Vec<_>>>() else { return Ok(None) };
+    let hashes = job.run(py, |job| hash_block(first, values.len(), |index| [values[index]], job))?;
+    hashes_to_numpy(py, hashes).map(Some)
 }
 
 /// Bytes hold the digits of a number that no float equals.
@@ -78,7 +98,7 @@ pub fn hash_objects<'py>(
     rows: Vec<Vec<Atom>>,
     first: usize,
     job: &PyJob,
-) -> PyResult<Bound<'py, PyArray2<i64>>> {
+) -> PyResult<Hashes<'py>> {
     let label = |row: usize| {
         rows[row].iter().map(|atom| match atom {
             Atom::Float(number) => Value::Float(*number),
@@ -89,31 +109,49 @@ pub fn hash_objects<'py>(
     hashes_to_numpy(py, job.run(py, |job| hash_block(first, rows.len(), label, job))?)
 }
 
-type Hashes<'py> = Bound<'py, PyArray2<i64>>;
-type ReadArcs<'py> = (Option<Hashes<'py>>, Option<Hashes<'py>>, Option<(u32, u32)>);
+/// `directed + 2 * parallel`, for all listed edges or for each.
+#[derive(FromPyObject)]
+pub enum Kinds<'py> {
+    All(u8),
+    Each(PyReadonlyArray1<'py, u8>),
+}
 
-/// The fields of [`EdgeLabels`]. `kinds` holds `directed + 2 * parallel`, once or for each listed edge.
+type Edge = Option<(u32, u32)>;
+
+/// The fields of [`EdgeLabels`], and last an edge whose listings disagree, for which Python has the names.
 #[pyfunction]
 pub fn read_arcs<'py>(
     graph: &PyGraph,
     edge_index: &Bound<'py, PyUntypedArray>,
-    kinds: PyReadonlyArray1<'py, u8>,
+    kinds: Kinds<'py>,
     edge_labels: Option<PyReadonlyArray2<'py, i64>>,
     vertex_labels: Option<PyReadonlyArray2<'py, i64>>,
     job: &PyJob,
-) -> PyResult<ReadArcs<'py>> {
-    let (py, kinds) = (edge_index.py(), kinds.as_slice()?);
+) -> PyResult<(Option<Hashes<'py>>, Option<Hashes<'py>>, Edge, Edge)> {
+    let (common, each) = match &kinds {
+        Kinds::All(code) => (*code, &[][..]),
+        Kinds::Each(codes) => (0, codes.as_slice()?),
+    };
     let kind = |edge: usize| {
-        let code = kinds.get(edge).or(kinds.first()).unwrap_or(&0);
+        let code = each.get(edge).unwrap_or(&common);
         EdgeKind { directed: code & 1 != 0, parallel: code & 2 != 0 }
     };
     let edge_labels = edge_labels.as_ref().map(as_hashes).transpose()?;
     let vertex_labels = vertex_labels.as_ref().map(as_hashes).transpose()?;
-    let EdgeLabels { vertices, arcs, one_way } = with_edges(edge_index, |edges| {
-        job.run(py, |job| EdgeLabels::with_kinds(&graph.0, edges, kind, edge_labels, vertex_labels, job))
+    let py = edge_index.py();
+    let read = with_edges(edge_index, |edges| {
+        job.run(py, |job| {
+            match EdgeLabels::with_kinds(&graph.0, edges, kind, edge_labels, vertex_labels, job) {
+                Err(Error::EdgeLabelsDisagree(tail, head)) => Ok(Err((tail, head))),
+                other => other.map(Ok),
+            }
+        })
     })?;
     let to_numpy = |hashes: Option<_>| hashes.map(|hashes| hashes_to_numpy(py, hashes)).transpose();
-    Ok((to_numpy(vertices)?, to_numpy(arcs)?, one_way))
+    Ok(match read {
+        Ok(EdgeLabels { vertices, arcs, one_way }) => (to_numpy(vertices)?, to_numpy(arcs)?, one_way, None),
+        Err(edge) => (None, None, None, Some(edge)),
+    })
 }
 
 /// The tuple `(graph, spec, vertex labels, arc labels)`.

@@ -8,6 +8,7 @@ mod fold;
 mod graph;
 mod job;
 mod names;
+mod networkx;
 mod search;
 mod spec;
 
@@ -17,7 +18,7 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::colour::{
-        colours, graph_hash, graph_hashes, hash_objects, hash_rows, read_arcs, vertex_hashes,
+        colours, graph_hash, graph_hashes, hash_objects, hash_rows, hash_scalars, read_arcs, vertex_hashes,
     };
     #[pymodule_export]
     use super::features::{cycle_counts, pair_features, vertex_features};
@@ -32,6 +33,8 @@ mod _native {
     use super::job::PyJob;
     #[pymodule_export]
     use super::names::PyNames;
+    #[pymodule_export]
+    use super::networkx::networkx_edges;
     #[pymodule_export]
     use super::search::{block_tree, cut_edges, cut_vertices, estimate, eta, eta_csr, fitting_cap, search};
 

@@ -78,7 +78,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// Keeps the first `len` elements and frees the rest.
-    pub(crate) fn truncate(&mut self, len: usize) {
+    pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
         let bytes = self.len * size_of::<T>();
         self.pages.shrink(bytes);
