@@ -108,7 +108,8 @@ def long_cycles(folder: Path) -> None:
     whole, graphs = load(folder, "ogbg-molhiv"), molecules_of(folder)
     for_igraph = [igraph.Graph(graph.num_nodes, once_each(graph).T.tolist()) for graph in graphs]
     for_networkx = [nx.Graph(once_each(graph).T.tolist()) for graph in graphs[::40]]
-    together, singly, by_igraph, by_networkx = race(
+    threaded, together, singly, by_igraph, by_networkx = race(
+        partial(sgn_fast.cycle_counts, whole, 8, progress=False),
         partial(sgn_fast.cycle_counts, whole, 8, **ONE),
         lambda: [
             sgn_fast.cycle_counts(graph.edge_index, 8, num_nodes=graph.num_nodes, **ONE) for graph in graphs
@@ -118,7 +119,7 @@ def long_cycles(folder: Path) -> None:
         turns=3,
     )
     heading("molhiv, cycles to length 8", "`cycle_counts`", "Lead over igraph", "Lead over networkx")
-    for name, ours in [("In one call", together), ("Graph by graph", singly)]:
+    for name, ours in [("In one call, all threads", threaded), ("In one call", together), ("Graph by graph", singly)]:
         row(name, ms(ours), times(by_igraph / ours), times(40 * by_networkx / ours))
 
 

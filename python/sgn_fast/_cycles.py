@@ -1,6 +1,5 @@
 """Counts of the cycles through each vertex and edge."""
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -56,7 +55,7 @@ def check_max_length(max_length: int) -> int:
 
 
 def check_max_work(max_work: float) -> float:
-    if not isinstance(max_work, numbers.Real):
+    if not isinstance(max_work, (float, int, np.floating, np.integer)):
         raise TypeError(f"max_work is {max_work!r}, but must be a number of steps, such as 1e12")
     if not float(max_work) > 0:
         raise ValueError(f"max_work is {max_work}, but must be above 0")

@@ -35,10 +35,12 @@ def test_pruning_loses_no_long_cycle(max_length):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_a_clique(threads):
-    counts = sgn_fast.cycle_counts(nx.complete_graph(24), 7, threads=threads)
-    assert (counts.vertex == [math.perm(23, k - 1) // 2 for k in range(3, 8)]).all()
-    assert (counts.edge == [math.perm(22, k - 2) for k in range(3, 8)]).all()
+@pytest.mark.parametrize(("size", "max_length"), [(16, 8), (40, 6), (70, 5), (150, 4), (300, 3)])
+def test_a_clique(size, max_length, threads):
+    counts = sgn_fast.cycle_counts(nx.complete_graph(size), max_length, threads=threads)
+    lengths = range(3, max_length + 1)
+    assert (counts.vertex == [math.perm(size - 1, k - 1) // 2 for k in lengths]).all()
+    assert (counts.edge == [math.perm(size - 2, k - 2) for k in lengths]).all()
 
 
 def test_hubs_take_no_quadratic_time_and_counts_pass_32_bits():

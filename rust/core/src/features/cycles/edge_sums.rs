@@ -13,6 +13,9 @@ use crate::{Buffer, Job, Result};
 /// Paths of two edges, for each edge and thread, from which tables of their own pay.
 const WORTH_A_TABLE: usize = 2;
 
+/// Below this many, asking for the number of cores would take longer than the atomic additions.
+const FEW_PATHS: usize = 1 << 12;
+
 /// One thread's table: a row for each length from 3, so that the busiest row fits a cache, and a column an edge.
 #[derive(Clone, Copy)]
 pub(super) struct EdgeSums<'a> {
@@ -45,22 +48,21 @@ pub(super) fn add_up(
     job: &Job,
     count: impl for<'a> FnOnce(&'a (dyn Fn() -> EdgeSums<'a> + Sync)) -> Result<()>,
 ) -> Result<Buffer<u64>> {
-    let (len, threads) = (graph.num_edges() * width, job.thread_count());
+    let len = graph.num_edges() * width;
     let paths: usize =
         (0..graph.num_nodes() as u32).map(|v| graph.upward(v).0.len() * graph.arcs(v).len()).sum();
-    let pays = paths >= WORTH_A_TABLE * threads * graph.num_edges()
-        && job.ensure_memory(2 * threads * len * size_of::<u64>()).is_ok();
-    let tables = if pays { threads } else { 1 };
+    let own_tables_pay = |threads: usize| {
+        let fit = || job.ensure_memory(2 * threads * len * size_of::<u64>()).is_ok();
+        threads == 1 || paths >= WORTH_A_TABLE * threads * graph.num_edges() && fit()
+    };
+    let is_shared = paths < FEW_PATHS || !own_tables_pay(job.thread_count());
+    let tables = if is_shared { 1 } else { job.thread_count() };
     let mut sums = Buffer::<u64>::zeroed(tables * len, job)?;
     let (cells, taken) = (sums.as_atomic(), AtomicU64::new(0));
     count(&|| {
         let table = taken.fetch_add(1, Relaxed) as usize;
-        let start = if pays { table * len } else { 0 };
-        EdgeSums {
-            cells: &cells[start..start + len],
-            num_edges: graph.num_edges(),
-            is_shared: tables < threads,
-        }
+        let start = if is_shared { 0 } else { table * len };
+        EdgeSums { cells: &cells[start..start + len], num_edges: graph.num_edges(), is_shared }
     })?;
     let used = tables.min(taken.into_inner() as usize);
     if used > 1 && len > 0 {

@@ -133,8 +133,9 @@ impl<'a> Counter<'a> {
                     prefetch(&self.graph.target, start);
                     prefetch(&self.graph.edge, start);
                 }
-                self.extend(self.graph.target[arc] as usize, 1)?;
-                self.credit_found(arc, 1, false);
+                if self.extend(self.graph.target[arc] as usize, 1)? {
+                    self.credit_found(arc, 1, false);
+                }
             }
         }
         Ok(self.work)
@@ -173,28 +174,41 @@ impl<'a> Counter<'a> {
     }
 
     /// Finds the cycles that start with the current path, which reaches `end` after `steps` edges, and have
-    /// at least three edges more.
-    fn extend(&mut self, end: usize, steps: usize) -> Result<()> {
-        let (graph, top, arcs) = (self.graph, self.top, self.graph.arcs(end as u32));
+    /// at least three edges more. Returns whether there are any.
+    #[inline(always)]
+    fn extend(&mut self, end: usize, steps: usize) -> Result<bool> {
+        let arcs = self.graph.arcs(end as u32);
+        if arcs.len() == 1 {
+            return Ok(false);
+        }
         self.add_work(PATH_WORK + arcs.len())?;
         // A neighbour of the top closes no cycle while it is on the path.
         let closes = u32::from(self.near.marks[end].distance == 1);
         let (length, row) = (steps + 3, self.found_row(steps));
         if length == self.max_length {
-            self.found[row + length] += self.close(end, steps, closes);
-            return Ok(());
+            let count = self.close(end, steps, closes);
+            self.found[row + length] += count;
+            return Ok(count != 0);
         }
+        self.branch(end, steps, closes)
+    }
+
+    /// Tries each next edge. Apart from `extend`, so that dead ends and last steps cost no call.
+    fn branch(&mut self, end: usize, steps: usize, closes: u32) -> Result<bool> {
+        let (graph, top, arcs) = (self.graph, self.top, self.graph.arcs(end as u32));
+        let (length, row) = (steps + 3, self.found_row(steps));
         self.near.marks[end].on_path = 1;
         if closes == 1 {
             graph.below(arcs.clone(), top).for_each(|(_, next)| self.near.marks[next].closings -= 1);
         }
-        let next_row = self.found_row(steps + 1);
+        let (next_row, mut any) = (self.found_row(steps + 1), false);
         for (arc, next) in graph.below(arcs.clone(), top) {
             let mark = self.near.marks[next];
             if mark.on_path == 0 && self.near.can_return(next, steps + 1) {
                 self.found[next_row + length] += u64::from(mark.closings);
-                self.extend(next, steps + 1)?;
-                if next_row != row {
+                let found = self.extend(next, steps + 1)? | (mark.closings != 0);
+                any |= found;
+                if found && next_row != row {
                     self.credit_found(arc, steps + 1, end < next);
                 }
             }
@@ -203,7 +217,7 @@ impl<'a> Counter<'a> {
             graph.below(arcs, top).for_each(|(_, next)| self.near.marks[next].closings += 1);
         }
         self.near.marks[end].on_path = 0;
-        Ok(())
+        Ok(any)
     }
 
     /// The last step, which takes most of the time: how many of the longest cycles start with the path.
