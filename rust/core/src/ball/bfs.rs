@@ -64,7 +64,7 @@ impl Bfs<'_> {
                             row.start..if is_hub { row.start } else { row.end }
                         })
                     } else if sparse {
-                        visited.gather::<4>(next, whole)
+                        visited.gather::<8>(next, whole)
                     } else {
                         visited.gather::<ROW_PADDING>(next, whole)
                     };
