@@ -13,6 +13,8 @@ NAMES = [
     "links",
     "vertex_trees",
     "kernel",
+    "molecules",
+    "molecule_trials",
 ]
 
 
