@@ -1,55 +1,62 @@
-"""Training on subgraphs, for a graph too big for full-batch training.
+"""From an edge file to a prediction for every vertex, on a graph with hubs.
 
-Each batch holds some seed vertices and everything within `HOPS` of them, with all edges among those. The
-seeds' outputs then equal the full graph's. With pyg-lib or torch-sparse installed, the same batches come from
-`NeighborLoader(data, [-1] * HOPS, subgraph_type="induced", ...)`; the sampler here needs neither.
+Nothing here holds the graph's pairs: training goes through sampled batches, and `inference` through chunks.
 """
 
+import csv
+import tempfile
+from pathlib import Path
+
+import numpy as np
 import torch
 from torch_geometric import seed_everything
 from torch_geometric.data import Data
-from torch_geometric.loader import NodeLoader
-from torch_geometric.sampler import BaseSampler, NodeSamplerInput, SamplerOutput
-from torch_geometric.utils import grid, k_hop_subgraph, subgraph
 
+import sgn_fast
+from sgn_fast.loader import SearchLoader
 from sgn_fast.nn import SGN
 
-DELTA, LAYERS = 2, 2
-# A bfs layer looks δ hops far (a dfs layer 2δ), and the outermost vertices must keep their degrees.
-HOPS = LAYERS * DELTA + 1
+USERS, GROUPS = 20_000, 4
+
+
+def write_network(path: Path) -> None:
+    """Stands for your own file. A few users have thousands of friends, mostly in their own group."""
+    rng = np.random.default_rng(0)
+    users = rng.integers(USERS, size=6 * USERS)
+    popular = (rng.random(len(users)) ** 3 * (USERS // GROUPS)).astype(int)
+    groups = np.where(rng.random(len(users)) < 0.8, users, rng.permutation(users)) % GROUPS
+    friends = popular * GROUPS + groups
+    path.write_text("source,target\n" + "".join(f"u{a},u{b}\n" for a, b in zip(users, friends, strict=True)))
+
 
 seed_everything(0)
 device = "cuda" if torch.cuda.is_available() else "cpu"
-edge_index, position = grid(120, 120)
-y = ((position // 15).sum(1) % 2).long()
-data = Data(torch.randn(len(y), 4) + y[:, None], edge_index, y=y)
+with tempfile.TemporaryDirectory() as name:
+    folder = Path(name)
+    write_network(folder / "friends.csv")
+    graph = sgn_fast.read_graph(folder / "friends.csv")
+    print(f"{graph.num_edges:,} edges, degrees up to {graph.degree.max():,}")
+    print(f"about {sgn_fast.estimate(graph, 2).num_pairs:,} pairs at delta=2")
 
+    # Row i of x and y belongs to graph.names[i]. A user's own features say little about the group.
+    y = torch.tensor([int(user[1:]) % GROUPS for user in graph.names])
+    x = torch.eye(GROUPS)[y] + torch.randn(len(y), GROUPS)
+    data, known = Data(x, torch.from_numpy(graph.edge_index), y=y), torch.rand(len(y)) < 0.1
 
-class WholeNeighbourhoods(BaseSampler):
-    def sample_from_nodes(self, seeds: NodeSamplerInput) -> SamplerOutput:
-        near, *_ = k_hop_subgraph(seeds.node, HOPS, data.edge_index, num_nodes=data.num_nodes)
-        vertices = torch.cat([seeds.node, near[~torch.isin(near, seeds.node)]])
-        (row, col), _, kept = subgraph(
-            vertices, data.edge_index, relabel_nodes=True, num_nodes=data.num_nodes, return_edge_mask=True
-        )
-        return SamplerOutput(vertices, row, col, kept.nonzero().flatten(), metadata=(seeds.input_id, None))
+    model = SGN(GROUPS, 32, 2, GROUPS).to(device)
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.005)
+    loader = SearchLoader(data, [10, 10], input_nodes=known, batch_size=128, shuffle=True)
+    for _ in range(3):
+        for batch in loader:
+            batch = batch.to(device)
+            optimiser.zero_grad()
+            out = model(batch.x, batch.edge_index, search=batch.search)[: batch.batch_size]
+            torch.nn.functional.cross_entropy(out, batch.y[: batch.batch_size]).backward()
+            optimiser.step()
 
-    def sample_from_edges(self, *_: object) -> SamplerOutput:
-        raise TypeError("this sampler starts from vertices")
+    predicted = model.inference(x, graph, max_memory=200e6).argmax(1)
+    with (folder / "groups.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("user", "group"), *zip(graph.names, predicted.tolist(), strict=True)])
 
-
-training, test = torch.randperm(data.num_nodes)[:1056].split([1024, 32])
-model = SGN(4, 32, LAYERS, 2, delta=DELTA).to(device)
-optimiser = torch.optim.Adam(model.parameters(), lr=0.005)
-for batch in NodeLoader(data, WholeNeighbourhoods(), training, batch_size=32, shuffle=True):
-    batch, seeds = batch.to(device), slice(batch.batch_size)
-    optimiser.zero_grad()
-    torch.nn.functional.cross_entropy(model(batch.x, batch.edge_index)[seeds], batch.y[seeds]).backward()
-    optimiser.step()
-
-with torch.no_grad():
-    (batch,) = NodeLoader(data, WholeNeighbourhoods(), test, batch_size=len(test))
-    out = model.eval().cpu()(batch.x, batch.edge_index)[: len(test)]
-    torch.testing.assert_close(out, model(data.x, data.edge_index)[test], rtol=1e-4, atol=1e-4)
-print(f"{batch.num_nodes} of {data.num_nodes} vertices give the full graph's output for {len(test)} seeds")
-print(f"their accuracy: {(out.argmax(1) == y[test]).float().mean():.0%}")
+print(f"right on the other users, by their own features: {(x.argmax(1) == y)[~known].float().mean():.0%}")
+print(f"by the model: {(predicted == y)[~known].float().mean():.0%}")

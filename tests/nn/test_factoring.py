@@ -100,3 +100,20 @@ def test_add_search_records_its_cap(mode, carry):
     mixed = Batch.from_data_list([capped, plain])
     with pytest.raises(ValueError, match="mixes graphs"):
         model(mixed.x, mixed.edge_index, search=mixed.search)
+
+
+@pytest.mark.parametrize(("delta", "cap"), [(1, None), (2, None), (3, 12)])
+def test_dfs_blocks_around_a_hub_share_their_entries(delta, cap):
+    graph = nx.compose(nx.wheel_graph(36), nx.gnm_random_graph(60, 70, seed=0))
+    if delta == 1:
+        graph = nx.gnp_random_graph(40, 0.9, seed=0)
+    graph.graph["max_degree"] = cap
+    edges, x = edges_of(graph), torch.randn(len(graph), 3).double()
+    conv = SGNConv(3, 6, delta, "dfs", hidden_channels=3, mlp=torch.nn.Identity(), max_degree=cap).double()
+    expected = pair_loop.scaled_aggregate(conv, graph, x)
+    assert_close(conv(x, edges)[:, 3:], expected)
+    raw = sum(pair_loop.dfs_term(graph, delta, at + 1)[0] @ x @ conv.weight[at] for at in range(delta))
+    assert_close(aggregate(x, edges, conv.weight[:delta], "dfs", max_degree=cap), raw)
+    if delta == 2:
+        in_blocks = (sgn_fast.precompute(edges, delta, "dfs").link < 0).sum()
+        assert fold(edges, delta, "dfs").num_entries < 1.5 * in_blocks

@@ -53,6 +53,16 @@ def test_a_structure_is_checked():
     assert not model(x, edges).allclose(model(x, edges, search=structure))
 
 
+def test_a_compiled_model_checks_it_too():
+    data, conv = data_of(with_hubs()), SGNConv(3, 3)
+    x, edges, structure = data.x, data.edge_index, fold(data)
+    compiled = torch.compile(conv, backend="aot_eager", fullgraph=True, dynamic=True)
+    relisted = torch.cat([edges.flip(0, 1), edges[:, :5], edges[:1].repeat(2, 1)], 1)
+    assert_close(compiled(x, relisted, search=structure), conv(x, edges))
+    with pytest.raises(RuntimeError, match="search is stale"):
+        compiled(x, edges[:, :-1].clone(), search=structure)
+
+
 def test_bad_settings_raise():
     edges = edges_of(poster())
     with pytest.raises(ValueError, match="fanout is 0"):

@@ -129,7 +129,7 @@ class _Collator:
         self.edge_keys = [key for key in keys if key not in self.node_keys and self.data.is_edge_attr(key)]
         self.data.edge_index = None
 
-        seeds = as_roots(input_nodes, num_nodes)
+        seeds = as_roots(input_nodes, num_nodes, "input_nodes")
         self.seeds = np.arange(num_nodes, dtype=np.int32) if seeds is None else seeds
         self.masked = seeds is not None and as_array("input_nodes", input_nodes).dtype == np.bool_
 

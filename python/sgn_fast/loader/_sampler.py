@@ -59,7 +59,9 @@ class Sampler:
         if largest is not None:
             rows = max(1, graph.num_nodes * Form(spec.delta, spec.mode, True, spec.mode == "dfs").num_terms)
             least, most = (factor * largest for factor in _POOL_FACTORS)
-            self.structures[False] = structure(min(max(_POOL_ENTRIES // rows, least), most))
+            limit = folding["max_memory"]
+            entries = _POOL_ENTRIES if limit is None else min(_POOL_ENTRIES, int(limit) // 64)
+            self.structures[False] = structure(min(max(entries // rows, least), most))
         self.listings = _Listings(graph) if edge_ids else None
         self.scratch: NDArray[np.int32] | None = None
 
@@ -132,7 +134,7 @@ class Sampler:
 
 
 def _check_given(structure: Structure, graph: _native.Graph, fanouts: list[int | None]) -> None:
-    structure.check_graph(tuple(_native.fingerprint(graph)))
+    structure.check_graph(tuple(_native.fingerprint(graph)[0]))
     if structure.fanout is not None and any(size is None or size > structure.fanout for size in fanouts):
         raise ValueError(
             f"search= was folded with fanout={structure.fanout}, so num_neighbors must be from 1 to that"

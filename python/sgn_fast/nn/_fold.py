@@ -18,7 +18,8 @@ from .._result import Search
 from ._arcs import Arcs
 from ._build import fold_terms, layer_job, summing_type
 from ._records import check_all_roots, spec_of
-from ._sparse import Rows, Sparse
+from ._snapshot import plain_tensor
+from ._sparse import Rows, Sparse, moved
 from ._structure_file import read_structure, write_structure
 from ._terms import Form, Terms
 
@@ -67,6 +68,8 @@ class Structure(LayerTerms):
         seed: What the draws depend on.
     """
 
+    checksum: Tensor
+    """Of the graph, as `assert_same_graph` finds it."""
     fingerprint: tuple[int, ...] | None = None
     """Of the graph. None only after a pytree operation, which keeps nothing but tensors."""
     fanout: int | None = None
@@ -100,13 +103,15 @@ class Structure(LayerTerms):
         return sum(len(factor.rows.column) for factor in self.layers[0].factors)
 
     def to(self, *args: Any, **kwargs: Any) -> Structure:
-        moved: Structure = super().to(*args, **kwargs)
-        return self if (moved.device, moved.dtype) == (self.device, self.dtype) else replace(moved, path=None)
+        copy: Structure = super().to(*args, **kwargs)
+        if (copy.device, copy.dtype) == (self.device, self.dtype):
+            return self
+        return replace(copy, checksum=moved(self.checksum, copy.device), path=None)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file. An older one is replaced only once the new one is whole."""
         settings = {"fingerprint": self.fingerprint, "fanout": self.fanout, "seed": self.seed}
-        write_structure(path, self.layers[0], settings)
+        write_structure(path, self.layers[0], settings | {"checksum": self.checksum.cpu()})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, verify: bool = True) -> Structure:
@@ -121,6 +126,18 @@ class Structure(LayerTerms):
                 "Fold again after changing the graph, with num_nodes if its last vertices have no edges"
             )
 
+    def assert_same_graph(self, edge_index: Tensor) -> None:
+        """A weaker `check_graph` in torch's own operators, for a compiled or exported program.
+
+        It adds up each vertex's largest hash of an edge, which order, direction and repeats cannot change.
+        """
+        source, target = plain_tensor(edge_index).long().unbind()
+        vertex, neighbour = torch.cat([source, target]), torch.cat([target, source])
+        key = (vertex * 1_000_003 + neighbour * 998_244_353) % (2**31 - 1)
+        hashes = key * key % (2**31 - 1) * (vertex != neighbour)
+        largest = hashes.new_zeros(self.layers[0].counts.size(0)).scatter_reduce(0, vertex, hashes, "amax")
+        torch._assert_async(largest.sum() == self.checksum, "the search is stale: it is of other edges")
+
     def __repr__(self) -> str:
         options = {"max_degree": self.max_degree, "fanout": self.fanout}
         shown = "".join(f", {name}={value}" for name, value in options.items() if value is not None)
@@ -131,13 +148,20 @@ class Structure(LayerTerms):
         )
 
 
+def _unflatten(terms: Terms, checksum: Tensor) -> Structure:
+    return Structure((terms,), checksum)
+
+
 # The context is the same for every graph, so that an exported model takes any.
 pytree.register_pytree_node(
     Structure,
-    lambda structure: (list(structure.layers), None),
-    lambda layers, _: Structure(tuple(layers)),
+    lambda structure: ([*structure.layers, structure.checksum], None),
+    lambda children, _: _unflatten(*children),
     serialized_type_name="sgn_fast.nn.Structure",
-    flatten_with_keys_fn=lambda structure: ([(pytree.SequenceKey(0), structure.layers[0])], None),
+    flatten_with_keys_fn=lambda structure: (
+        [(pytree.SequenceKey(0), structure.layers[0]), (pytree.SequenceKey(1), structure.checksum)],
+        None,
+    ),
 )
 torch.serialization.add_safe_globals([Structure, Terms, Form, Sparse, Rows, Arcs])
 
@@ -204,7 +228,8 @@ def fold(
         # Always factored, so that every graph gives an exported model the same number of matrices.
         settings = {"transposes": transposes, "factored": True, "fanout": fanout, "seed": seed}
         terms = fold_terms(rows, search, form, dtype, job, **settings)
-    return Structure((terms,), tuple(_native.fingerprint(rows)), fanout, seed)
+    fingerprint, checksum = _native.fingerprint(rows)
+    return Structure((terms,), torch.tensor(checksum, device="cpu"), tuple(fingerprint), fanout, seed)
 
 
 def settle_spec(delta: int | None, mode: str | None, max_degree: int | None, known: Spec | None) -> Spec:

@@ -60,6 +60,7 @@ def prepare(x: Tensor, edge_index: Tensor, search: Any, wanted: Wanted) -> list[
     (terms,) = search.layers
     if terms.form != wanted.form:
         raise ValueError(f"search= was folded for {terms.form}, but this layer needs {wanted.form}")
+    search.assert_same_graph(edge_index)
     return [with_arcs(terms, x.size(-2), edge_index, wanted.arcs, wanted.mean)] * (wanted.num_layers or 1)
 
 

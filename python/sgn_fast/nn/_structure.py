@@ -42,7 +42,7 @@ class _CachedGraph:
 
     @cached_property
     def fingerprint(self) -> tuple[int, ...]:
-        return tuple(_native.fingerprint(self.graph))
+        return tuple(_native.fingerprint(self.graph)[0])
 
 
 class Pin:

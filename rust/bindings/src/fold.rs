@@ -219,11 +219,11 @@ pub fn depth_bounds<'py>(
     to_numpy(py, job.run(py, |job| sgn_fast::depth_bounds(graph, spec, job))?)
 }
 
-/// A hash of the graph's rows.
+/// A hash of the graph's rows in two halves, and its weaker checksum.
 #[pyfunction]
-pub fn fingerprint(graph: &Bound<'_, PyGraph>) -> [i64; 2] {
+pub fn fingerprint(graph: &Bound<'_, PyGraph>) -> ([i64; 2], u64) {
     let rows = &graph.get().0;
-    graph.py().detach(|| sgn_fast::fingerprint(rows)).map(u64::cast_signed)
+    graph.py().detach(|| (sgn_fast::fingerprint(rows).map(u64::cast_signed), sgn_fast::edge_checksum(rows)))
 }
 
 /// Gives `(vertex, level_sizes, arcs, members, num_blocks)`, with the two ends of an arc or member side by side.

@@ -66,10 +66,15 @@ impl Packing {
         member >> self.shift
     }
 
+    #[inline]
+    pub fn term(self, member: u32) -> usize {
+        (member & !(u32::MAX << self.shift)) as usize
+    }
+
     /// The row of the folded matrix.
     #[inline]
     pub fn row(self, member: u32) -> usize {
-        self.vertex(member) as usize * self.terms + (member & !(u32::MAX << self.shift)) as usize
+        self.vertex(member) as usize * self.terms + self.term(member)
     }
 }
 

@@ -4,14 +4,15 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use super::block_groups::BlockGroups;
 use super::block_lists::{BlockLister, BlockLists, Packing, ROOTS, mix};
-use super::block_matrices::{BlockGroups, Sources};
+use super::block_matrices::Sources;
 use super::context::Context;
 use super::folding::{Chunk, Emit, Factor, Fanout, Real, StoredParts};
 use super::matrix::{SparseMatrix, check_size};
 use super::reservoir::Reservoirs;
 use super::tallies::Tallies;
-use crate::{Ball, Buffer, Ragged, Result, Roots, Traversal};
+use crate::{Ball, Buffer, Graph, Ragged, Result, Roots, Traversal};
 
 /// The block lists that sampling holds at a time: enough to keep threads busy, and within the last cache.
 const SAMPLED_CHUNK_BYTES: usize = 8 << 20;
@@ -22,7 +23,7 @@ pub(super) fn fold<T: Real>(
 ) -> Result<(Vec<Factor<T>>, Buffer<T>)> {
     let (&Context { fold, graph, job, .. }, (packing, num_rows)) = (context, rows_of(context)?);
     let matrices = 3 + usize::from(fold.transposes);
-    let bytes = block_bytes(matrices * (4 + size_of::<T>()));
+    let bytes = block_bytes(graph, matrices * (4 + size_of::<T>()));
     Traversal::<()>::new(graph, fold.spec, job)?.within_memory(Roots::From(0), &bytes, || {
         let mut lists = BlockLists::empty(packing, job);
         let tallies = gather(context, stored, usize::MAX, |more| lists.append(more))?;
@@ -102,9 +103,10 @@ fn gather(
     Ok(Tallies { packing, rows, bridges })
 }
 
-/// What a ball adds to the folding, for the size estimate. Every block is listed, at 4 bytes a member, but one
-/// that an earlier root of the sample had takes no `member_bytes` in the matrices.
-fn block_bytes(member_bytes: usize) -> impl Fn(&Ball) -> usize + Sync {
+/// What a ball adds to the folding, for the size estimate. Every block is listed, at 4 bytes a member. It takes
+/// no `member_bytes` in the matrices if an earlier root of the sample had it, and a family is taken to spare it
+/// its hub's neighbours.
+fn block_bytes(graph: &Graph, member_bytes: usize) -> impl Fn(&Ball) -> usize + Sync {
     let first_roots = Mutex::new(BTreeMap::new());
     move |ball| {
         let (vertices, mut first_roots) = (ball.vertices(), first_roots.lock().unwrap());
@@ -113,11 +115,12 @@ fn block_bytes(member_bytes: usize) -> impl Fn(&Ball) -> usize + Sync {
             let (len, hash) = &mut blocks[!link as usize];
             (*len, *hash) = (*len + 1, hash.wrapping_add(mix(vertex)));
         }
-        let bytes = |block: (usize, u32)| {
-            let is_new = *first_roots.entry(block).or_insert(vertices[0]) == vertices[0];
-            block.0 * if is_new { member_bytes } else { 4 }
-        };
+        let listed: usize = blocks.iter().map(|block| block.0).sum();
+        let is_new = |&block: &(usize, u32)| *first_roots.entry(block).or_insert(vertices[0]) == vertices[0];
+        let new: usize = blocks.into_iter().filter(is_new).map(|block| block.0).sum();
+        let inner = &vertices[1..ball.level(ball.depth()).start.max(1)];
+        let spared = inner.iter().map(|&vertex| graph.row(vertex).len()).max().unwrap_or(0);
         // A pair behind a bridge takes no room of its own, so only the time tells against those.
-        blocks.into_iter().map(bytes).sum::<usize>().max(2 * vertices.len())
+        (new.saturating_sub(spared) * member_bytes).max(4 * listed).max(2 * vertices.len())
     }
 }

@@ -13,6 +13,8 @@
 mod batch;
 mod bfs;
 mod bfs_rows;
+mod block_families;
+mod block_groups;
 mod block_lists;
 mod block_matrices;
 mod carried;
@@ -31,6 +33,6 @@ mod tallies;
 pub use batch::{Batch, BatchLayer, BatchSampler, LayerSource};
 pub use carried::NumberedPairs;
 pub use depth::depth_bounds;
-pub use fingerprint::fingerprint;
+pub use fingerprint::{edge_checksum, fingerprint};
 pub use folding::{Chunk, Emit, Factor, Fanout, Fold, Folded, Real, StoredParts};
 pub use matrix::{MatrixView, SparseMatrix};
