@@ -119,7 +119,8 @@ def long_cycles(folder: Path) -> None:
         turns=3,
     )
     heading("molhiv, cycles to length 8", "`cycle_counts`", "Lead over igraph", "Lead over networkx")
-    for name, ours in [("In one call, all threads", threaded), ("In one call", together), ("Graph by graph", singly)]:
+    ways = {"In one call, all threads": threaded, "In one call": together, "Graph by graph": singly}
+    for name, ours in ways.items():
         row(name, ms(ours), times(by_igraph / ours), times(40 * by_networkx / ours))
 
 
