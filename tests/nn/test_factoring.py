@@ -9,7 +9,7 @@ from torch.testing import assert_close
 from torch_geometric.data import Batch
 
 import sgn_fast
-from sgn_fast.nn import SGN, SGNConv, aggregate, fold
+from sgn_fast.nn import SGN, SGNConv, _sparse, _terms, aggregate, fold
 from sgn_fast.transforms import AddSearch
 
 
@@ -28,6 +28,29 @@ def test_rows_give_the_loop_over_pairs(mode, delta, cap):
     assert_close(
         aggregate(x, edges, weight, mode, max_degree=cap), pair_loop.aggregate(graph, x, weight, mode)
     )
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_large_graphs_go_in_blocks_to_the_same_end(mode, scaled, monkeypatch):
+    data, conv = data_of(with_hubs()), SGNConv(3, 3, mode=mode, hidden_channels=4, scaled=scaled).double()
+    x = data.x.double().requires_grad_()
+
+    def results():
+        out = conv(x, data.edge_index)
+        (gradient,) = torch.autograd.grad(out.square().sum(), x, create_graph=True)
+        tangent = torch.func.jvp(lambda x: conv(x, data.edge_index), (x,), (x,))[1]
+        return (
+            out,
+            gradient,
+            tangent,
+            torch.autograd.grad(gradient.square().sum(), list(conv.parameters())[:2]),
+        )
+
+    expected = results()
+    for module in (_sparse, _terms):
+        monkeypatch.setattr(module, "FRESH_PAGES_BYTES", 0)
+        monkeypatch.setattr(module, "block_rows", lambda: 7)
+    assert_close(results(), expected)
 
 
 def test_short_walks_on_a_large_graph_leave_no_marks():

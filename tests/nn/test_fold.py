@@ -63,6 +63,17 @@ def test_a_compiled_model_checks_it_too():
         compiled(x, edges[:, :-1].clone(), search=structure)
 
 
+def test_a_structure_is_an_argument_of_torch_func_and_no_part_of_a_trace():
+    data, conv = data_of(with_hubs()), SGNConv(3, 3).requires_grad_(False)
+    x, edges, structure = data.x, data.edge_index, fold(data)
+    gradient = torch.func.grad(lambda x, edges, search: conv(x, edges, search=search).sum())
+    assert_close(gradient(x, edges, structure), gradient(x, edges, None))
+    with pytest.raises(ValueError, match="search is stale"):
+        gradient(x, edges[:, :-1], structure)
+    with pytest.raises(RuntimeError, match="cannot record"):
+        torch.jit.trace(lambda x, edges: conv(x, edges, search=structure), (x, edges))
+
+
 def test_bad_settings_raise():
     edges = edges_of(poster())
     with pytest.raises(ValueError, match="fanout is 0"):

@@ -134,7 +134,7 @@ class Sampler:
 
 
 def _check_given(structure: Structure, graph: _native.Graph, fanouts: list[int | None]) -> None:
-    structure.check_graph(tuple(_native.fingerprint(graph)[0]))
+    structure.check_graph(_native.fingerprint(graph))
     if structure.fanout is not None and any(size is None or size > structure.fanout for size in fanouts):
         raise ValueError(
             f"search= was folded with fanout={structure.fanout}, so num_neighbors must be from 1 to that"

@@ -17,7 +17,7 @@ from ._carried import Pairs
 from ._prepare import Prepared, Wanted, prepare
 from ._sparse import Sparse
 from ._structure import Pin
-from ._terms import Form, first_rows, for_raw_sums, sum_of_products
+from ._terms import Form, Terms, first_rows, for_raw_sums, in_blocks, sum_of_products
 
 MIN_HIDDEN_CHANNELS = 64
 DEFAULT_TERM_CHANNELS = 8
@@ -232,6 +232,12 @@ class SGNConv(MessagePassing):  # type: ignore[misc]
         self, h: Tensor, graph: Prepared, edge_attr: Tensor | None, pairs: Tensor | None
     ) -> tuple[Tensor, Tensor | None]:
         structure = graph.structure
+        # A user's own MLP may need all rows at once.
+        plain = self.mlp is None and self.narrow is None and graph.neighbours is None
+        if plain and isinstance(structure, Terms) and (blocks := in_blocks(structure, h)):
+            return torch.cat(
+                [self._convolve(own, Prepared(terms), None, None)[0] for own, terms in blocks]
+            ), None
         own = first_rows(h, structure.counts.size(0))
         features: list[tuple[Tensor, Tensor]] = []
         if self.neighbour_weight is not None:

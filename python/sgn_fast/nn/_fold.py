@@ -119,8 +119,10 @@ class Structure(LayerTerms):
         terms, settings = read_structure(path, verify)
         return cls((terms,), **settings, path=os.path.abspath(path))
 
-    def check_graph(self, fingerprint: tuple[int, ...]) -> None:
-        if self.fingerprint != fingerprint:
+    def check_graph(self, fingerprint: tuple[list[int], int]) -> None:
+        """Takes what `_native.fingerprint` gives for the graph."""
+        halves, checksum = fingerprint
+        if self.fingerprint != tuple(halves) and (self.fingerprint is not None or self.checksum != checksum):
             raise ValueError(
                 "the search is stale: this structure was folded from other edges or vertices than these. "
                 "Fold again after changing the graph, with num_nodes if its last vertices have no edges"

@@ -33,7 +33,7 @@ from ._memory import Load, ensure_room, estimated_pairs
 from ._prepare import with_arcs
 from ._sparse import Rows
 from ._structure import host_edges
-from ._terms import Terms
+from ._terms import SummedTerms
 
 if TYPE_CHECKING:
     from ._model import SGN
@@ -115,17 +115,6 @@ class _LayerProgress:
     def reach(self, done: int) -> None:
         self.done = max(self.done, done)
         self.bar(f"layer {self.layer + 1} of {self.num_layers}", self.done, self.num_nodes)
-
-
-@dataclass(frozen=True, eq=False)
-class _SummedTerms(Terms):
-    """The terms of a chunk, whose sums were taken from the whole graph's table."""
-
-    summed: Tensor | None = None
-
-    def sums(self, h: Tensor) -> Tensor:
-        assert self.summed is not None
-        return self.summed
 
 
 class _Inference:
@@ -274,7 +263,7 @@ class _Inference:
                 self.device
             )
             edge_attr = None if self.edge_attr is None else self.edge_attr[edge].to(self.device)
-        terms = _SummedTerms(self.form, self.depth, (), counts, arcs, sums)
+        terms = SummedTerms(self.form, self.depth, (), counts, arcs, sums)
         prepared = with_arcs(
             terms, len(inputs), None, edge_attr is not None, conv.neighbour_weight is not None
         )
@@ -308,13 +297,7 @@ class _Inference:
         self.kept = kept or None
 
     def _product(self, matrix: Rows, start: int, stop: int, values: Tensor) -> Tensor:
-        ptr = matrix.ptr[start : stop + 1]
-        entries = slice(int(ptr[0]), int(ptr[-1]))
-        return (
-            Rows(ptr - entries.start, matrix.column[entries], matrix.value[entries])
-            .to(self.home)
-            .times(values)
-        )
+        return matrix.between(start, stop).to(self.home).times(values)
 
     def _slices(
         self, start: int, stop: int, channels: int, arcs: tuple[Tensor, Arcs] | None = None

@@ -55,7 +55,8 @@ class Wanted(NamedTuple):
 
 def prepare(x: Tensor, edge_index: Tensor, search: Any, wanted: Wanted) -> list[Prepared]:
     """An entry for each layer."""
-    if not (recording() and isinstance(search, Structure)):
+    # A trace would drop the check against the edges.
+    if not (torch.compiler.is_compiling() and isinstance(search, Structure)):
         return _search_outside_torch(x, edge_index, search, wanted)  # type: ignore[no-any-return]
     (terms,) = search.layers
     if terms.form != wanted.form:
@@ -91,6 +92,8 @@ def _unwrapped(argument: Any) -> Any:
     """`torch.func` wraps every tensor among a function's arguments, even those of integers."""
     if type(argument) is dict:
         return {key: _unwrapped(value) for key, value in argument.items()}
+    if isinstance(argument, Structure) and argument.fingerprint is None:
+        return torch.utils._pytree.tree_map(_unwrapped, argument)
     functorch = torch._C._functorch
     while isinstance(argument, Tensor) and functorch.is_functorch_wrapped_tensor(argument):
         if functorch.is_batchedtensor(argument):

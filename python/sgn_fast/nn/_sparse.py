@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ._modes import leaving_python, under_func_transform
+from ._modes import leaving_python, recording, under_func_transform
 
 # A GPU walks each row with one thread a channel, so a longer row would keep the whole product waiting.
 LONGEST_GPU_ROW = 256
+# From this size on, glibc maps each allocation anew, and its page faults take as long as the arithmetic does.
+FRESH_PAGES_BYTES = 1 << 25
+
+
+def block_rows() -> int:
+    """The rows of a block of work on the host: few enough for the caches, and enough for all threads."""
+    return 2048 * min(torch.get_num_threads(), 8)
 
 
 def moved(tensor: Tensor, device: torch.device) -> Tensor:
@@ -51,6 +59,12 @@ class Rows(NamedTuple):
         starts = self.ptr[row] + (piece - first_piece[row]) * longest
         return self._replace(pieces=(torch.cat([starts, self.ptr[-1:]]), piece, first_piece))
 
+    def between(self, start: int, stop: int) -> Rows:
+        """Those rows, of a matrix on the host."""
+        ptr = self.ptr[start : stop + 1]
+        entries = slice(int(ptr[0]), int(ptr[-1]))
+        return Rows(ptr - entries.start, self.column[entries], self.value[entries])
+
     def transposed(self, num_columns: int) -> Rows:
         ptr, order = group(self.column, num_columns)
         rows = torch.repeat_interleave(self.ptr.diff(), output_size=self.column.size(0))
@@ -63,6 +77,17 @@ class Rows(NamedTuple):
             return _sum_rows(dense, ptr, column, value, spare_row)
         starts, piece, first_piece = self.pieces
         return _sum_rows(_sum_rows(dense, starts, column, value, False), first_piece, piece, None, spare_row)
+
+    def times_constant(self, dense: Tensor) -> Tensor:
+        """`times`, with no gradient. A large product on the host goes into NumPy's huge pages."""
+        # Detached, embedding_bag skips the bookkeeping for its own backward pass.
+        dense, num_rows = dense.detach().contiguous(), self.ptr.size(0) - 1
+        if recording() or not dense.is_cpu or num_rows * dense.size(1) * dense.itemsize < FRESH_PAGES_BYTES:
+            return self.times(dense)
+        product = torch.from_numpy(np.empty((num_rows, dense.size(1)), f"f{dense.itemsize}"))
+        for start in range(0, num_rows, step := 2 * block_rows()):
+            product[start : start + step] = self.between(start, start + step).times(dense)
+        return product
 
 
 def _sum_rows(dense: Tensor, ptr: Tensor, column: Tensor, value: Tensor | None, spare_row: bool) -> Tensor:
@@ -105,8 +130,7 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, dense: Tensor, matrix: Sparse) -> Tensor:
         ctx.num_columns, ctx.matrix = dense.size(0), matrix
-        # Detached, embedding_bag skips the bookkeeping for its own backward pass.
-        return matrix.rows.times(dense.detach())
+        return matrix.rows.times_constant(dense)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:

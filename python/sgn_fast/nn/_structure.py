@@ -41,8 +41,8 @@ class _CachedGraph:
     loads_that_fit: set[tuple[Request, Load]] = field(default_factory=set)
 
     @cached_property
-    def fingerprint(self) -> tuple[int, ...]:
-        return tuple(_native.fingerprint(self.graph)[0])
+    def fingerprint(self) -> tuple[list[int], int]:
+        return _native.fingerprint(self.graph)
 
 
 class Pin:

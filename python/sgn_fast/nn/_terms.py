@@ -16,8 +16,8 @@ from torch.utils import _pytree as pytree
 
 from .._checks import Spec
 from ._arcs import Arcs
-from ._modes import leaving_python, under_func_transform
-from ._sparse import Rows, Sparse, moved
+from ._modes import leaving_python, recording, under_func_transform
+from ._sparse import FRESH_PAGES_BYTES, Rows, Sparse, block_rows, moved
 
 
 class Form(NamedTuple):
@@ -141,6 +141,34 @@ class Terms:
 
     def _counted(self, h: Tensor, count_weight: Tensor) -> tuple[Tensor, Tensor]:
         return self.counts.to(h.dtype), count_weight[: self.counts.size(1)]
+
+
+@dataclass(frozen=True, eq=False)
+class SummedTerms(Terms):
+    """The terms of some rows, whose sums were taken beforehand from the whole graph."""
+
+    summed: Tensor | None = None
+
+    def sums(self, h: Tensor) -> Tensor:
+        assert self.summed is not None
+        return self.summed
+
+
+def in_blocks(terms: Terms, h: Tensor) -> list[tuple[Tensor, Terms]] | None:
+    """Each block of output rows with its terms, or None unless the sums are large and on the host.
+
+    Dense work on a block stays in the cache, and its temporaries use the same memory as the last one's.
+    """
+    if recording() or not (terms.factors and h.is_cpu and h.dim() == 2):
+        return None
+    if terms.num_sums * h.size(1) * h.itemsize < FRESH_PAGES_BYTES // 4:
+        return None
+    rows, size = len(terms.counts), block_rows()
+    sums = terms.sums(h).split(size * (terms.num_sums // rows))
+    blocks = zip(first_rows(h, rows).split(size), terms.counts.split(size), sums, strict=True)
+    return [
+        (own, SummedTerms(terms.form, terms.depth, (), counts, None, each)) for own, counts, each in blocks
+    ]
 
 
 def _flatten(terms: Terms) -> tuple[list[Tensor], list[Any]]:
