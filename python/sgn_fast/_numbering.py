@@ -78,7 +78,7 @@ class Numbering:
             if integers:
                 # These bytes sort as the numbers do.
                 data = (piece ^ _SIGN).astype(">i8").view(np.uint8)
-                piece = self._texts.add(np.arange(0, len(data) + 1, 8, np.int64), data, self._job)
+                piece = self._texts.add(np.arange(0, len(data) + 1, 8, dtype=np.int64), data, self._job)
             elif piece.dtype == np.int64:
                 piece = self._texts.add(*string_buffers(as_arrow(piece)), self._job)
             place[:] = piece

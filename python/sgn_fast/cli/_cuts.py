@@ -40,9 +40,9 @@ def run(options: Namespace) -> None:
             vertices.append(chunk.cut_vertices(threads=options.threads))
             edges.append(chunk.cut_edges(threads=options.threads))
         lone = join_vertices(vertices)
-        for kind, (low, high) in [("vertex", (lone, np.full(len(lone), -1))), ("edge", join_edges(edges))]:
-            kinds = from_texts([kind]).take(as_arrow(np.zeros(len(low), np.int8)))
-            table.write({"kind": kinds, "vertex": Vertices(low), "other": Vertices(high)})
+        for kind, ends in {"vertex": np.stack([lone, np.full(len(lone), -1)]), "edge": join_edges(edges)}.items():
+            kinds = from_texts([kind]).take(as_arrow(np.zeros(ends.shape[1], np.int8)))
+            table.write({"kind": kinds, "vertex": Vertices(ends[0]), "other": Vertices(ends[1])})
 
 
 def _from_graph(options: Namespace) -> tuple[NDArray[Any], Iterator[Search]]:

@@ -135,7 +135,7 @@ def _read_pairs(options: Namespace, graph: Graph, two_sided: bool) -> NDArray[np
     keys = np.empty(pairs.listing.edge_index.shape, np.int32)
     for side, ends in enumerate(pairs.listing.edge_index):
         used = np.flatnonzero(np.bincount(ends, minlength=len(ids)))
-        wanted = ids[used]
+        wanted: Any = ids[used]
         if isinstance(names[0], str):
             # The two sides of a bipartite graph are named left:ID and right:ID.
             prefix = names[-side].partition(":")[0] + ":" if two_sided else ""

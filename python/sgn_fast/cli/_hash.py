@@ -80,7 +80,8 @@ def _classes(options: Namespace) -> Iterator[object]:
                 graph.listing._replace(vertex_columns=vertex_columns, edge_columns=edge_columns)
             )
         )
-    yield from isomorphism_classes(graphs, **{name: name for name in labels}, **limits(options)).tolist()
+    keywords = limits(options) | {name: name for name in labels}
+    yield from isomorphism_classes(graphs, **keywords).tolist()
 
 
 def _hash_vertices(options: Namespace) -> None:
@@ -97,6 +98,6 @@ def _hash_vertices(options: Namespace) -> None:
         if not table.is_parquet:
             # In decimal, a spreadsheet would round them.
             text = "0x" + hashes.astype(">i8").tobytes().hex(" ", 8).replace(" ", "0x")
-            hashes = as_strings(np.arange(0, len(text) + 1, 18, np.int64), text.encode())
+            hashes = as_strings(np.arange(0, len(text) + 1, 18, dtype=np.int64), text.encode())
         table.names = names_or_numbers(graph)
         table.write({"vertex": Vertices(np.arange(graph.num_nodes)), "hash": hashes})

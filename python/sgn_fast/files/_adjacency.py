@@ -51,7 +51,7 @@ def read_adjacency(part: Part, request: Request) -> Listing:
     def pick(lines: _Numbers, places: _Numbers) -> NDArray[np.bool_]:
         if is_sif and (lone := (places == 1) & np.append(places[1:] == 0, True)).any():
             raise LineError(lines[lone.argmax()], "expected a vertex, a kind of interaction and its targets")
-        return (places != 1) | (not is_sif)
+        return np.not_equal(places, 1) if is_sif else np.ones(len(places), bool)
 
     start = re.match(r"\s*(?:[#%].*\s+)*", part.top)[0].count("\n") + 2 if request.header else 1  # type: ignore[index]
     ids, _, places = _read_ids(_cells(part, start, split, "#%"), pick, part, request)

@@ -60,7 +60,7 @@ def read_edge_list(parts: Iterator[Part], request: Request) -> Listing:
     request.chosen |= {
         "separator": layout.separator,
         "header": f"line {layout.header.line}" if layout.header else "in a comment" if names else "none",
-        "columns": end_names or list(ends.columns),
+        "columns": [*(end_names or ends.columns)],
         "bipartite": bool(request.bipartite),
     }
     if kept:

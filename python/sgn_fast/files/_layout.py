@@ -48,7 +48,7 @@ class Top:
 
     def __init__(self, text: str, delimiter: str | None) -> None:
         self.sample = _SAMPLE.findall(text[: text.find("\n", 1 << 22) + 1 or None])[0]
-        self.lines = self.sample.split("\n")
+        self.lines: list[str] = self.sample.split("\n")
         if max(map(len, self.lines)) > LONGEST_LINE:
             raise ValueError(LONG_LINE)
         self.separator, self.rows = (
