@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._buffers import as_arrow, without_views
 from ._checks import whole_number
+from ._headers import could_name_vertices, is_measure, named_ends, names_a_thing, two_kinds, words_of
 
 NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 is_number = re.compile(NUMBER).fullmatch
@@ -21,46 +24,8 @@ is_number = re.compile(NUMBER).fullmatch
 Columns: TypeAlias = tuple[int, int] | tuple[str, str]
 
 
-def _vocabulary(text: str) -> set[str]:
-    return set(text.split())
-
-
-def _opposites(text: str) -> set[tuple[str, str]]:
-    pairs = (pair.split(">") for pair in text.split())
-    return {(a, b) for firsts, seconds in pairs for a in firsts.split("|") for b in seconds.split("|")}
-
-
-_DIRECTIONS = _opposites("source|src|from|origin|orig>target|tgt|trg|dst|dest|destination|to")
-_COUNTERS = _opposites("1>2 a>b start>end|stop")
-_ROLES = _opposites(
-    """head>tail sender>receiver|recipient subject>object u>v i>j parent>child citing>cited caller>callee
-    follower>followee|followed winner>loser bait>prey tf|regulator>target pre>post payer>payee
-    trustor|truster>trustee"""
-)
-_SIDE_WORDS = {word for pair in _DIRECTIONS | _COUNTERS for word in pair}
-_ID_WORDS = {"node", "vertex", "id", "ids", "idx", "index", "name", "key", "code", "numeric"}
-_THINGS = _vocabulary(
-    """account actor address addr airport album anime app article artist author book business character
-    chemical city comic company compound course customer disease doc document drug entity event film game
-    gene group hero interactor ip item job location member movie order page paper participant patient person
-    place player playlist poi pollinator plant post product project protein question recipe repo reviewer song
-    station student subreddit tag team term track user venue video word"""
-)
-# These say what one end is to the other, not what kind of thing it is.
-_RELATIONS = _vocabulary("contact friend manager neighbor neighbour other partner ref reference related") | (
-    {word for pair in _ROLES for word in pair} - _THINGS
-)
-_MEASURES = _vocabulary(
-    """amount cost count date datetime day distance duration edge label lat latitude length lng lon longitude
-    port predicate rating relation score sign time timestamp ts type value weight year"""
-)
-_WORD = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
-_JOINED = re.compile(
-    r"(source|src|from|target|dst|to|start|end|)(node|vertex|user|item|movie|edge|)(id|name|)"
-)
 _ROW_NUMBERS = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_0__")
-_MOST_CANDIDATES = 32
-_SAMPLE_ROWS, _SAMPLE_COLUMNS = 30_000, 12
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 20_000, 12
 # Weights and times overlap with ids by chance, so a rival pair must be clearly ahead.
 _MARGIN = 1.25
 _FEW_VALUES = 12
@@ -115,68 +80,10 @@ def choose_ends(names: Sequence[str], width: int, columns: Columns | None) -> En
     if named := named_ends(names):
         return Ends(named, "names")
     plain = [column for column, name in enumerate(names) if not _ROW_NUMBERS.fullmatch(name)]
-    unmeasured = [column for column in plain if not _is_measure(names[column])]
-    first, second, *_ = unmeasured if len(unmeasured) == 2 else plain if len(plain) > 1 else (0, 1)
+    if len(plain) == 3 and [is_measure(names[column]) for column in plain] == [True, False, False]:
+        del plain[0]
+    first, second, *_ = plain if len(plain) > 1 else (0, 1)
     return Ends((first, second), "position")
-
-
-def _words(name: str) -> list[str]:
-    words = [word.lower() for word in _WORD.findall(name[:200])]
-    parts = (joined.groups() if (joined := _JOINED.fullmatch(word)) else [word] for word in words)
-    return [part for word in parts for part in word if part]
-
-
-def _is_measure(name: str) -> bool:
-    words = set(_words(name))
-    return bool(words & _MEASURES) and words <= _MEASURES | _ID_WORDS
-
-
-def named_ends(names: Sequence[str], beyond_doubt: bool = False) -> tuple[int, int] | None:
-    """The two columns whose names mark them as ends, such as from_station_id and to_station_id.
-
-    With `beyond_doubt`, only names that nobody would give to two vertices count.
-    """
-    opposites = _DIRECTIONS | _COUNTERS | (set() if beyond_doubt else _ROLES)
-    marks = {word for pair in opposites for word in pair}
-    marked = [
-        (column, word, words[:at] + words[at + 1 :])
-        for column, words in enumerate(map(_words, names))
-        if not _MEASURES.intersection(words)
-        for at, word in enumerate(words)
-        if word in marks
-    ][:_MOST_CANDIDATES]
-    found = []
-    for first, mark, rest in marked:
-        for second, other_mark, other_rest in marked:
-            pair, words = (mark, other_mark), {*rest, *other_rest}
-            if pair not in opposites or first == second:
-                continue
-            if pair in _COUNTERS and not (words and (rest == other_rest or "id" in rest)):
-                continue
-            if words <= _ID_WORDS | _THINGS or (mark == "start" and rest[0] == other_rest[0] == "id"):
-                # Of several pairs, two that belong together come first, and ids before names, which repeat.
-                rank = pair not in _DIRECTIONS, (mark == "from") != (other_mark == "to"), rest != other_rest
-                found.append((not words <= _ID_WORDS, *rank, "name" in words, first, second))
-    return min(found)[-2:] if found else None
-
-
-def name_things(names: Sequence[str]) -> tuple[int, int] | None:
-    """The first two columns, if their names are those of kinds of thing, as user_id and item are."""
-    words = [set(_words(name)) for name in names[:2]]
-    known = _THINGS | _ID_WORDS | _RELATIONS
-    return (0, 1) if len(words) == 2 and all(side & _THINGS and side <= known for side in words) else None
-
-
-def two_kinds(first: str, second: str) -> bool:
-    """Whether two column names speak of different kinds of thing, as user_id and movie_id do."""
-    words = set(_words(first)), set(_words(second))
-    left, right = (
-        {word.removesuffix("s") for word in side - _ID_WORDS - _SIDE_WORDS if not word.isdigit()}
-        for side in words
-    )
-    if not left or not right or left == right or (left | right) & _RELATIONS:
-        return False
-    return bool((left | right) & _THINGS) or all(side & _ID_WORDS for side in words)
 
 
 def sides_question(first: str, second: str, shared: object) -> ValueError:
@@ -199,24 +106,32 @@ class Sampler:
 
     def __init__(self, ends: Ends, names: Sequence[str], width: int) -> None:
         self._ends, self._names, self._step, self._count = ends, names, 1, 0
-        columns = sorted({*range(min(width, _SAMPLE_COLUMNS)), *ends.columns})
-        self.cells: dict[int, list[str]] = {
-            column: [] for column in columns if _needs_check(ends, names, width)
-        }
+        columns = {*range(min(width, _SAMPLE_COLUMNS)), *ends.columns}
+        self.columns = sorted(columns) if _needs_check(ends, names, width) else []
+        self._pieces: list[tuple[NDArray[np.int64], list[Any]]] = []
 
     def add(self, columns: Mapping[int, Any]) -> None:
-        """Takes the next rows, as Arrow arrays for at least the keys of `cells`."""
-        if not self.cells:
+        """Takes the next rows, as Arrow arrays for at least `self.columns`."""
+        if not self.columns:
             return
-        before, count = self._count, len(columns[0])
-        self._count += count
+        before = self._count
+        self._count += len(columns[0])
         while self._count > _SAMPLE_ROWS * self._step:
             self._step *= 2
-            self.cells = {column: cells[::2] for column, cells in self.cells.items()}
-        picked = as_arrow(np.arange(-before % self._step, count, self._step))
-        for column, cells in self.cells.items():
-            values = without_views(columns[column]).take(picked).to_pylist()
-            cells += ["" if value is None or value != value else str(value) for value in values]
+        rows = np.arange(-before % self._step, self._count - before, self._step)
+        picked = [without_views(columns[column]).take(as_arrow(rows)) for column in self.columns]
+        self._pieces.append((before + rows, picked))
+
+    @cached_property
+    def cells(self) -> dict[int, list[str]]:
+        """The sample as text, once all rows have been added."""
+        cells: dict[int, list[str]] = {column: [] for column in self.columns}
+        for rows, picked in self._pieces:
+            kept = as_arrow(rows % self._step == 0)
+            for texts, column in zip(cells.values(), picked, strict=True):
+                values = column.filter(kept).to_pylist()
+                texts += ["" if value is None or value != value else str(value) for value in values]
+        return cells
 
     def check(self, advice: str = "") -> None:
         """Asks for `columns=` if the cells speak against the chosen ends. `advice` ends the message."""
@@ -236,8 +151,8 @@ class Sampler:
 def _needs_check(ends: Ends, names: Sequence[str], width: int) -> bool:
     first, second = ends.columns
     if ends.chosen_by == "names":
-        return width > 2 and (first > second or (first > 1 and not _THINGS.isdisjoint(_words(names[first]))))
-    return ends.chosen_by == "position" and (width > 2 or any(map(_is_measure, names)))
+        return width > 2 and (first > second or (first > 1 and names_a_thing(names[first])))
+    return ends.chosen_by == "position" and (width > 2 or any(map(is_measure, names)))
 
 
 def _doubt(ends: Ends, names: Sequence[str], cells: dict[int, list[str]]) -> str | None:
@@ -249,19 +164,19 @@ def _doubt(ends: Ends, names: Sequence[str], cells: dict[int, list[str]]) -> str
             # After a drug and its target, "source" is where the fact was found.
             return "they share no id" if not own and len(values[first]) < len(values[second]) else None
         # After two people, city1 and city2 say where they live.
-        is_rival = jaccard(values[0], values[1]) > 0.2 and not any(map(_is_measure, names[:2]))
+        is_rival = jaccard(values[0], values[1]) > 0.2 and not any(map(is_measure, names[:2]))
         return "columns 0 and 1 have values in common too" if is_rival else None
     for column in list(values):
-        measured = column < len(names) and (_is_measure(names[column]) or not names[column])
-        if measured or _has_fractions(values[column]):
+        measured = column < len(names) and (is_measure(names[column]) or not names[column])
+        # Names such as 1.10 look like fractions, but occur at both ends.
+        is_end = column in ends.columns and own > 0.3 and len(cells) == 3
+        if measured or (not is_end and _has_fractions(values[column])):
             if column in ends.columns:
                 return f"column {column} seems to hold measurements"
             del values[column]
     # Two kinds of thing need not overlap at all.
     of_things = [
-        column
-        for column, name in enumerate(names)
-        if column in values and (_THINGS | _RELATIONS | _ID_WORDS).intersection(_words(name))
+        column for column, name in enumerate(names) if column in values and could_name_vertices(name)
     ]
     if of_things == [first, second] and two_kinds(names[first], names[second]):
         return None
@@ -273,22 +188,38 @@ def _doubt(ends: Ends, names: Sequence[str], cells: dict[int, list[str]]) -> str
             continue
         if set(pair).isdisjoint(ends.columns):
             # Two ratings, or the start and end of a contact, overlap as ends do.
-            is_rival = overlap > 2 * own and not (few and own)
+            is_rival = overlap > 2 * own and not (few and own) and not (own > 0.1 and _is_span(cells, pair))
         else:
-            is_rival = overlap > _MARGIN * own and not (few and overlap < 0.15 and len(cells[first]) > 50)
-        if is_rival:
+            # The kind of a relation has far fewer values than the end that it would stand for.
+            scarce = 2 * min(len(values[first]), len(values[second])) < min(len(left), len(right))
+            is_rival = overlap > own * (1 if scarce else _MARGIN)
+            is_rival &= not (few and overlap < 0.15 and len(cells[first]) > 50)
+        if is_rival and not (own > 0.2 and _is_simple(cells, ends.columns) and not _is_simple(cells, pair)):
             return f"columns {pair[0]} and {pair[1]} have more values in common"
         # Where edges are about as many as vertices, their numbers overlap with the ends.
-        if counts_rows and first not in pair and not few and _MARGIN * overlap > own:
+        if counts_rows and first not in pair and not few and overlap > 0.15:
             return f"column {first} seems to number the rows"
     unique = len(values[first]) == len(cells[first]) > 1
-    if (counts_rows and not own) or (unique and names and _words(names[first]) in (["id"], ["index"])):
+    if (counts_rows and not own) or (unique and names and words_of(names[first]) in (["id"], ["index"])):
         return f"column {first} seems to number the rows"
     return None
 
 
+def _is_simple(cells: dict[int, list[str]], pair: tuple[int, int]) -> bool:
+    """Whether both columns repeat their values, yet make no loop and no edge twice, as chance would."""
+    edges = set(zip(cells[pair[0]], cells[pair[1]], strict=True))
+    repeats = all(len(set(cells[column])) < 0.8 * len(edges) for column in pair)
+    return repeats and len(edges) == len(cells[pair[0]]) > 2 * _FEW_VALUES and all(u != v for u, v in edges)
+
+
+def _is_span(cells: dict[int, list[str]], pair: tuple[int, int]) -> bool:
+    spans = zip(cells[pair[0]], cells[pair[1]], strict=True)
+    return all(is_number(start) and is_number(end) and float(start) <= float(end) for start, end in spans)
+
+
 def _has_fractions(values: set[str]) -> bool:
-    return all(map(is_number, values)) and any(float(value) % 1 for value in values)
+    others = [value for value in values if not value.isdecimal()]
+    return all(map(is_number, others)) and any(float(value) % 1 for value in others)
 
 
 def _counts_rows(cells: list[str]) -> bool:

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._buffers import as_arrow, as_numpy, as_strings, from_texts, string_buffers, without_views
-from ._ends import Sampler, check_columns, choose_ends, sides_question, two_kinds
+from ._ends import Sampler, check_columns, choose_ends, sides_question
+from ._headers import two_kinds
 
 PIECE_ROWS = 1 << 16
 OBJECT_BYTES = 200
@@ -123,7 +124,7 @@ def number_table(
     labels = table.column_names
     ends = choose_ends(labels, len(labels), check_columns(columns))
     sampler = Sampler(ends, labels, len(labels))
-    for batch in table.to_batches(16 * PIECE_ROWS) if sampler.cells else ():
+    for batch in table.to_batches(16 * PIECE_ROWS) if sampler.columns else ():
         sampler.add(dict(enumerate(batch.columns)))
     sampler.check()
     pair = labels[ends.columns[0]], labels[ends.columns[1]]

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from sgn_fast import _numbering
-from sgn_fast._ends import named_ends, two_kinds
+from sgn_fast._headers import named_ends, two_kinds
 from sgn_fast._job import new_job
 
 

@@ -67,6 +67,9 @@ def assert_is(graph, expected):
         ("out.e", "% asym posweighted\n1 5 1 1\n2 6 2 2\n3 7 3 3\n", "1-5 2-6 3-7"),
         ("e.csv", f'from,to,note\n1,2,"{"x" * 140_000}"\n\n2,3,y\n', PATH),
         ("e.graph", "1 2\n2 3\n", PATH),
+        ("e.tsv", "#ID(s) A\tID(s) B\tMethod\nu:1\tu:2\ta|b\nu:2\tu:3\tc\n", "u:1-u:2 u:2-u:3"),
+        ("e.csv", '"","V1","V2"\n"1","a","b"\n"2","b","c"\n"3","c","a"\n', "a-b b-c a-c"),
+        ("e.adj", "Bern\tRome\tOslo\n", "Bern-Rome Bern-Oslo"),
         ("k4.graph", "% K4\n" + K4, "1-2 1-3 1-4 2-3 2-4 3-4"),
         ("ring.graph", "3 3\n2 3\n1 3\n1 2\n", TRIANGLE),
         ("weighted.graph", "4 2 011 2\n5 5 2 9\n5 5 1 9 3 8\n% c\n5 5 2 8\n5 5\n", PATH + " 4"),
@@ -98,6 +101,7 @@ def test_read_unasked(read, name, content, expected):
         (WHEEL, {"format": "adjlist"}, (6, 10)),
         ("0 1 4\n1 0 2\n2 1 3\n3 2 4\n4 3 0\n", {"format": "adjlist"}, (5, 5)),
         ("a b c d\nb c\nc d\nd\n", {"format": "adjlist"}, (4, 5)),
+        ("1\t2,3\n2\t1\n3\t1,4\n4\t3\n", {"format": "adjlist"}, (4, 3)),
         (K4, {"format": "metis"}, (4, 6)),
         ("1700\t1\t2\n1720\t2\t3\n1740\t3\t1\n1760\t1\t2\n", {"columns": (1, 2)}, (3, 3)),
         ("0,10,11\n1,11,12\n2,12,10\n", {"columns": (1, 2)}, (3, 3)),
@@ -136,6 +140,9 @@ def test_asks(read, content, answer, counts):
         ("e", "(0, 1)\n(1, 2)\n(2, 0)\n", "tuples"),
         ("e", "Lake A Lake B\nLake B Lake C\nLake C Lake A\n", "names hold spaces"),
         ("e", "aa bb\n#tag bb\nbb cc\n", "line 2: .* comment or an edge"),
+        ("e", "1 a\n2 b\n#\n1 2\n", "Trivial"),
+        ("e", "0 2 1 2\n1 1 0\n2 1 0\n", "column of degrees"),
+        ("e.adj", "1\t2,5\t3,5\n", "bare names"),
         ("e", "digraph G {\n a -> b;\n}\n", "DOT"),
         ("e", '{"nodes": [], "links": []}', "JSON"),
         ("e", "t # 0\nv 0 1\nv 1 1\ne 0 1 1\n", "gSpan"),
@@ -156,6 +163,13 @@ def test_asks(read, content, answer, counts):
 def test_refused(read, name, content, cause):
     with pytest.raises(ValueError, match=cause):
         read(name, content, header=False)
+
+
+@pytest.mark.parametrize("first", ["vertex neighbours", "2"])
+def test_an_adjacency_list_may_have_a_header(read, first):
+    with pytest.raises(ValueError, match=r"line 2: .*header=True"):
+        read("e.adjlist", f"# c\n{first}\n1 2 3\n2 3\n")
+    assert_is(read("e.adjlist", f"# c\n{first}\n1 2 3\n2 3\n", header=True), TRIANGLE)
 
 
 def test_weights_and_times_are_no_rivals(read):

@@ -40,7 +40,10 @@ def run(options: Namespace) -> None:
             vertices.append(chunk.cut_vertices(threads=options.threads))
             edges.append(chunk.cut_edges(threads=options.threads))
         lone = join_vertices(vertices)
-        for kind, ends in {"vertex": np.stack([lone, np.full(len(lone), -1)]), "edge": join_edges(edges)}.items():
+        for kind, ends in {
+            "vertex": np.stack([lone, np.full(len(lone), -1)]),
+            "edge": join_edges(edges),
+        }.items():
             kinds = from_texts([kind]).take(as_arrow(np.zeros(ends.shape[1], np.int8)))
             table.write({"kind": kinds, "vertex": Vertices(ends[0]), "other": Vertices(ends[1])})
 

@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 
 from .._buffers import as_arrow, as_numpy, matches
 from .._ends import shown
+from .._headers import named_ends
 from .._listing import Listing
 from .._numbering import Numbering, new_edges
 from ._cells import split_lines
 from ._ids import Ids, Lines, plain_integers
 from ._parts import Part
-from ._request import LineError, Request
+from ._request import LineError, Request, header_question
 
 _METIS_SIZES = re.compile(
     r"\s*(?:%.*\s+)*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+([01]{1,3})(?:[ \t]+(\d{1,4}))?)?[ \t]*(?:\n|$)"
 )
+_NUMBERS = re.compile(r"""[-0-9\s,;:|[\]"]*""")
 _Numbers = NDArray[np.int64]
 
 
@@ -29,22 +31,28 @@ def read_adjacency(part: Part, request: Request) -> Listing:
     """Rows of a vertex and its neighbours. In SIF, the kind of interaction stands between the two."""
     is_sif = request.chosen["format"] == "sif"
     body = re.sub(r"(?m)^\s*[#%].*| #.*", "", part.top)
-    if is_sif:
-        separator = request.delimiter or ("\t" if "\t" in body else " ")
-    else:
-        # Names may hold commas where blanks separate them.
-        has_blanks = re.search(r"[^\s,;:][ \t]+[^\s,;]", body)
-        separator = request.delimiter or next((mark for mark in ",;" if mark in body and not has_blanks), " ")
-    if found := re.search(r"""(?m)^.*(?:"|\s\{['}]).*""", body):
-        raise ValueError(
-            f"an adjacency list holds bare names, without quotes or attributes, unlike {shown(found[0])}"
-        )
+    first, _, rest = body.lstrip().partition("\n")
+    line = part.top.removesuffix(part.body).count("\n") + 1
+    if request.header is None and _could_be_header(first, rest):
+        raise header_question(line, first)
+    body = rest if request.header else body
+    of_numbers = not is_sif and not request.delimiter and _NUMBERS.fullmatch(body)
+    marks = "\t" if is_sif or re.search(r"[^\s,;:] +[^\s,;]", body) else "\t,;"
+    separator = request.delimiter or next((mark for mark in marks if mark in body and not of_numbers), " ")
+    # Such rows hold weights, or quoted names.
+    doubtful = r"[0-9][,;:|] ?[0-9]+[ \t]+[0-9]+[,;:|]" if of_numbers else r"""["]|\[\'|\s\{['}]"""
+    if found := re.search(doubtful, body):
+        row = body[body.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
+        raise ValueError(f"expected a vertex and the bare names of its neighbours, found {shown(row)}")
     request.chosen["separator"] = separator
 
     def split(rows: Any) -> Any:
         if not is_sif:
-            # "1: 2 3" is as usual as "1 2 3", and networkx allows a remark.
+            # networkx allows a remark, and "1: 2, 3" and "1 [2, 3]" are as usual as "1 2 3".
             rows = pc.replace_substring_regex(rows, r"\s#.*", "")
+        if of_numbers:
+            rows = pc.replace_substring_regex(rows, r"""[,;:|[\]"]""", " ")
+        elif not is_sif:
             rows = pc.replace_substring_regex(rows, r"^(\s*[^\s,;]+?)\s*:(?:\s|$)", rf"\1{separator}")
         return pc.ascii_split_whitespace(rows) if separator == " " else pc.split_pattern(rows, separator)
 
@@ -53,8 +61,7 @@ def read_adjacency(part: Part, request: Request) -> Listing:
             raise LineError(lines[lone.argmax()], "expected a vertex, a kind of interaction and its targets")
         return np.not_equal(places, 1) if is_sif else np.ones(len(places), bool)
 
-    start = re.match(r"\s*(?:[#%].*\s+)*", part.top)[0].count("\n") + 2 if request.header else 1  # type: ignore[index]
-    ids, _, places = _read_ids(_cells(part, start, split, "#%"), pick, part, request)
+    ids, _, places = _read_ids(_cells(part, line + bool(request.header), split, "#%"), pick, part, request)
     if request.num_nodes is not None:
         ids.as_vertex_numbers(0, [request.num_nodes])
     numbers, is_first = ids.numbers[0], places == 0
@@ -64,17 +71,29 @@ def read_adjacency(part: Part, request: Request) -> Listing:
     return Listing(edge_index, len(names), names)
 
 
+def _could_be_header(first: str, rest: str) -> bool:
+    """Whether a first row holds usual column names, or words above numbers, or the number of rows below."""
+    if first.strip().isdecimal():
+        return first.strip() == str(rest.rstrip().count("\n") + 1) != "1"
+    words_above_numbers = bool(rest.strip()) and not re.search("[0-9]", first) and _NUMBERS.fullmatch(rest)
+    return bool(words_above_numbers or named_ends(re.split(r"[\s,;]+", first)[:3], beyond_doubt=True))
+
+
 def looks_like_metis(top: str) -> bool:
     """Whether counts stand above rows of integers that, as far as `top` goes, agree with them."""
     sizes = _METIS_SIZES.match(top)
-    rows = [row.split() for row in top[sizes.end() :].split("\n") if row[:1] != "%"] if sizes else []
-    if not sizes or not all(cell.isdecimal() for row in rows[:200] for cell in row):
+    lines = top[sizes.end() :].split("\n", 300) if sizes else []
+    rows = [line.split() for line in lines[:300] if line[:1] != "%"]
+    if not sizes or not all(cell.isdecimal() for row in rows for cell in row):
         return False
-    count, (skipped, step) = int(sizes[1]), _metis_columns(sizes)
-    neighbours = sum(len(row[skipped::step]) for row in rows)
-    if len(rows) >= count and not any(rows[count:]) and neighbours == 2 * int(sizes[2]):
+    count, (skipped, step), most = int(sizes[1]), _metis_columns(sizes), top.count("\n")
+    if len({len(row) for row in rows[:-1] if row}) > 2 and most - top.count("%") <= count + 1:
         return True
-    return len(rows) <= count + 1 and len({len(row) for row in rows[:-1] if row}) > 2
+    if not count <= most <= count + top.count("%") + 100:
+        return False
+    rows = [line.split() for line in top[sizes.end() :].split("\n") if line[:1] != "%"]
+    neighbours = sum(len(row[skipped::step]) for row in rows)
+    return not any(rows[count:]) and neighbours == 2 * int(sizes[2])
 
 
 def _metis_columns(sizes: re.Match[str]) -> tuple[int, int]:

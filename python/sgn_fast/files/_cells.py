@@ -88,7 +88,7 @@ def _parse(data: Any, separator: str, width: int, wanted: Sequence[int]) -> dict
         csv.ReadOptions(
             use_threads=False, block_size=len(data) + 1, column_names=list(map(str, range(width)))
         ),
-        csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in data),
         csv.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
     )
     columns = {int(name): table[name].combine_chunks() for name in types}
@@ -106,15 +106,13 @@ def _even_blanks(data: bytes) -> bytes:
     data = data.replace(b"\t", b" ")
     if not data.isascii():
         data = data.replace("\u00a0".encode(), b" ")
-    if b'"' in data:
-        return data
     chars = np.frombuffer(data, np.uint8)
-    blank = chars == ord(" ")
-    # The last of each run stays, unless it ends its line. The next step drops one that starts a line.
-    needless = blank & np.append(blank[1:] | (chars[1:] == ord("\n")), True)
-    chars = chars[~needless] if needless.any() else chars
-    needless = (chars == ord(" ")) & np.append(True, chars[:-1] == ord("\n"))
-    return (chars[~needless] if needless.any() else chars).tobytes()
+    is_gap = chars <= ord(" ")
+    if b'"' in data or not ((is_gap[1:] & is_gap[:-1]).any() or data[:1] == b" " or data[-1:] == b" "):
+        return data
+    keep = chars != ord(" ")
+    keep[1:] |= keep[:-1] & (chars[:-1] != ord("\n"))
+    return chars[keep].tobytes().replace(b" \n", b"\n").removesuffix(b" ")
 
 
 def _ends_in_quote(separator: str) -> str:

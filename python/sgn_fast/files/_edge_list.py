@@ -16,9 +16,9 @@ from .._listing import Listing
 from .._numbering import check_one_kind, check_sides, join_sides
 from ._cells import BLANKS
 from ._ids import Ids, as_labels
-from ._layout import MISSING_VALUE, Layout, Top, find_layout, header_question
+from ._layout import MISSING_VALUE, Layout, Top, find_layout
 from ._parts import Part, faults_of
-from ._request import FileError, LineError, Request
+from ._request import FileError, LineError, Request, header_question
 from ._rows import EdgeRows
 
 

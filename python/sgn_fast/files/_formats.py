@@ -81,7 +81,6 @@ _BY_SUFFIX = {
     "a hypergraph": ".hgr .gmt",
     "LGL": ".lgl",
 }
-_COMMENTS = re.compile(r"\s*(?:[#%].*\s*)*")
 
 
 def read_listing(paths: list[str], request: Request) -> Listing:
@@ -130,8 +129,7 @@ def _signs(part: Part) -> Iterator[str]:
         yield "mtx"
     if PROBLEM_LINE.match(part.top):
         yield "dimacs"
-    text = _COMMENTS.sub("", part.top, count=1)
-    yield from (format for format, start in _BY_TEXT.items() if re.match(start, text))
+    yield from (format for format, start in _BY_TEXT.items() if re.match(start, part.body))
     yield from (format for format, suffixes in _BY_SUFFIX.items() if part.suffix in suffixes.split())
     # Plain edge lists are named .graph too.
     yield "metis" if part.suffix == ".graph" and looks_like_metis(part.top) else "edgelist"

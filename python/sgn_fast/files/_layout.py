@@ -6,10 +6,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from .._ends import Ends, choose_ends, is_number, name_things, named_ends, shown
+from .._ends import Ends, choose_ends, is_number, shown
+from .._headers import name_things, named_ends
 from ._cells import BLANKS, TAIL_AFTER_BLANKS, Row, split_cells
 from ._parts import LONG_LINE, LONGEST_LINE
-from ._request import HeaderQuestion, LineError, Request
+from ._request import LineError, Request, header_question
 from ._shapes import refuse_other_shapes
 
 MISSING_VALUE = r"(?i:n/?a|<na>|nan|null|none|\\N|-?inf|[-?.])"
@@ -140,7 +141,8 @@ def find_layout(text: str, request: Request) -> Layout:
 
     names = [] if named is not None else _names_in_comment(top, row, width, request)
     words_above_numbers = bool(below) and _is_numeric(below[0]) and not _is_numeric(row)
-    if header and named_ends(names) and not words_above_numbers:
+    words_above_numbers |= _heads_numbers(row.cells, below, Ends((0, 1), "position"))
+    if header and names and not words_above_numbers:
         raise LineError(
             row.line,
             f"{shown(top.text(row))} is an edge, since the column names are in the comment above it; "
@@ -178,14 +180,6 @@ def find_layout(text: str, request: Request) -> Layout:
     regular = len(below) > 1 and all(len(edge.cells) >= width for edge in below[:-1])
     return Layout(
         top.separator, width, start, ends, regular, tuple(names), row, presumed, next(iter(below), None)
-    )
-
-
-def header_question(line: int, text: str, because: str = "") -> HeaderQuestion:
-    """The error for a first row that could be either a header or an edge."""
-    return HeaderQuestion(
-        f"line {line}: {shown(text)} could be a header or an edge{because}; say which with header=True or "
-        "header=False (--header, --no-header), and start any title rows with '# '",
     )
 
 
@@ -275,13 +269,23 @@ def _first_table_row(top: Top, width: int, header: bool | None) -> int:
 
 def _names_in_comment(top: Top, row: Row, width: int, request: Request) -> list[str]:
     """The column names in a comment above `row`, as SNAP, BioGRID and NumPy write them."""
-    for line in reversed(top.lines[: row.line - 1][-_MOST_TITLE_ROWS:]):
+    above = top.lines[: row.line - 1][-_MOST_TITLE_ROWS:]
+    for line in reversed(above):
         text = re.sub(r"(?i)^[\s#%]+(?:(?:columns|fields|format) *:\s*)?", "", line).rstrip()
         marks = [mark for mark in (top.separator.strip(" "), "\t", ",") if mark and mark in text]
         names = [name.strip(' "') for name in text.split(marks[0] if marks else None)]
         ends = named_ends(names, beyond_doubt=not _is_numeric(row)) or name_things(names)
         is_prose = not marks and ends is not None and "to" in names and ends[1] - ends[0] != 1
         fits = ends and not is_prose and (len(names) == width or len(names) == 2 < width)
+        # Any words will do just above the table, if they line up with its cells and are none of them.
+        if (
+            line is above[-1]
+            and len(names) == width > 2
+            and marks[:1] == [top.separator]
+            and ", " not in text
+        ):
+            cells = {cell for other in top.rows for cell in other.cells}
+            fits = fits or not any(is_number(name) or name in cells for name in names)
         if line.lstrip().startswith(("#", "%")) and (fits or _asked_for(names, request)):
             return names
     return []

@@ -130,6 +130,11 @@ class Part:
             )
         return top
 
+    @cached_property
+    def body(self) -> str:
+        """What `top` holds after its first comments."""
+        return re.sub(r"\s*(?:[#%].*\s*)*", "", self.top, count=1)
+
     def blocks(self, start: int = 1) -> Iterator[tuple[bytes, range]]:
         """The text from line `start` on, as UTF-8 in blocks of whole lines, with their numbers."""
         text = "".join(self.top.split("\n", start - 1)[start - 1 :]) or self._next_block()

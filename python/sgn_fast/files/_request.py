@@ -56,3 +56,13 @@ class FileError(ValueError):
 
 class HeaderQuestion(ValueError):
     """The first row could be either a header or an edge."""
+
+
+def header_question(line: int, text: str, because: str = "") -> HeaderQuestion:
+    """The error for a first row that could be either a header or an edge."""
+    from .._ends import shown
+
+    return HeaderQuestion(
+        f"line {line}: {shown(text)} could be a header or an edge{because}; say which with header=True or "
+        "header=False (--header, --no-header), and start any title rows with '# '"
+    )

@@ -33,7 +33,7 @@ class EdgeRows:
 
     def read(self, part: Part, layout: Layout, marks: str = "#%") -> None:
         """Adds the rows of a file. Lines that start with one of `marks` are comments."""
-        wanted = list(dict.fromkeys([*layout.ends.columns, *self.kept, *self.sampler.cells]))
+        wanted = list(dict.fromkeys([*layout.ends.columns, *self.kept, *self.sampler.columns]))
 
         def read_block(block: tuple[bytes, range]) -> tuple[Group, list[Piece], list[tuple[int, str]]]:
             groups, comments = split_cells(*block, layout.separator, layout.width, wanted, marks)

@@ -34,7 +34,7 @@ def read_tables(paths: list[str], request: Request) -> Listing:
 
     ends = choose_ends(names, len(names), request.columns)
     sampler = Sampler(ends, names, len(names))
-    if columns := list(sampler.cells):
+    if columns := sampler.columns:
         for batch in batches(columns):
             sampler.add(dict(zip(columns, batch.columns, strict=True)))
     sampler.check()

@@ -8,6 +8,7 @@ use std::sync::RwLock;
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::simd::prefetch;
 use crate::{Buffer, Error, Job, MAX_NODES, Result};
 
 /// Names looked up together. Each step runs over all of them, so that their cache misses overlap.
@@ -82,6 +83,7 @@ impl Names {
         };
         let mut end = 0;
         for (rank, &[_, code]) in order.iter().enumerate() {
+            table.look_ahead(&order[rank..], 0);
             if rank % (1 << 16) == 0 {
                 job.poll()?;
             }
@@ -108,6 +110,7 @@ impl Table {
         let mut known: [&[u8]; BATCH] = [&[]; BATCH];
         for (known, &code) in known.iter_mut().zip(&*codes).filter(|(_, code)| **code != UNKNOWN) {
             *known = self.name(code);
+            prefetch(known, 0);
         }
         for (index, code) in codes.iter_mut().enumerate() {
             if known[index] != name(index) {
@@ -142,6 +145,14 @@ impl Table {
         Ok(code as u32)
     }
 
+    /// Starts to fetch the names that a loop over `order` will soon need, from byte `depth` on.
+    fn look_ahead(&self, order: &[[u64; 2]], depth: usize) {
+        if let Some(&[_, far]) = order.get(32) {
+            prefetch(&self.offsets, far as usize);
+            prefetch(&self.bytes, self.offsets[order[16][1] as usize] as usize + depth);
+        }
+    }
+
     /// Sorts `[key, code]` pairs whose names agree on their first `depth` bytes, a key's worth at a time.
     fn sort(&self, order: &mut [[u64; 2]], depth: usize, job: &Job) -> Result<()> {
         let rest = |code: u64| &self.name(code as u32)[depth..];
@@ -150,12 +161,13 @@ impl Table {
             return Ok(());
         }
         job.poll()?;
-        for [key, code] in order.iter_mut() {
-            let (rest, mut bytes) = (rest(*code), [0; 8]);
+        for at in 0..order.len() {
+            self.look_ahead(&order[at..], depth);
+            let (rest, mut bytes) = (rest(order[at][1]), [0; 8]);
             let count = rest.len().min(KEY_BYTES);
             bytes[..count].copy_from_slice(&rest[..count]);
             bytes[KEY_BYTES] = count as u8;
-            *key = u64::from_be_bytes(bytes);
+            order[at][0] = u64::from_be_bytes(bytes);
         }
         order.sort_unstable_by_key(|&[key, _]| key);
         // Names are distinct, so those that share a key fill it.
