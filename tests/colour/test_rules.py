@@ -118,6 +118,16 @@ def test_threads_change_nothing(mode):
     assert answers[0] == answers[1]
 
 
+@pytest.mark.parametrize("rounds", [1, 4, None])
+def test_a_split_shared_among_threads_equals_the_serial_one(rounds):
+    """Huge parts, ties and single vertices, in a graph large enough for that, and partial rounds after it."""
+    sparse = random_edges(40_000, 35_000)
+    edges = np.hstack([sparse, sparse[:, :20_000] + 40_000, path_edges(20_000) + 80_000])
+    options = {"rounds": rounds, "node_attr": np.arange(100_000) % 40_000 == 7}
+    for call in (sgn_fast.colour, sgn_fast.graph_hash):
+        assert np.array_equal(call(edges, 1, threads=1, **options), call(edges, 1, threads=3, **options))
+
+
 def test_colouring_works_where_the_pairs_would_not_fit():
     options = {"max_memory": 8e6, "threads": 2}
     with pytest.raises(MemoryError):

@@ -27,26 +27,39 @@ pub struct EdgeLabels {
     pub one_way: Option<(u32, u32)>,
 }
 
+/// How often an arc or a loop is listed, up to 255, and as what.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Tally {
+    count: u8,
+    directed: u8,
+    parallel: u8,
+}
+
 /// A multiset of labels at each place, as their sum.
 struct Multisets {
     sums: Buffer<Hash>,
-    /// Up to 255: all that matters is whether there are none, one or more.
-    sizes: Buffer<u8>,
+    tallies: Buffer<Tally>,
 }
 
 impl Multisets {
     fn new(len: usize, job: &Job) -> Result<Self> {
-        Ok(Self { sums: Buffer::zeroed(len, job)?, sizes: Buffer::zeroed(len, job)? })
+        Ok(Self { sums: Buffer::zeroed(len, job)?, tallies: Buffer::zeroed(len, job)? })
     }
 
     /// Returns false for a repeat that is no parallel edge, and has another label.
     #[inline]
-    fn add(&mut self, place: usize, label: Hash, parallel: bool) -> bool {
-        if self.sizes[place] > 0 && !parallel {
-            return self.sums[place] == label;
+    fn add(&mut self, place: usize, label: Hash, EdgeKind { directed, parallel }: EdgeKind) -> bool {
+        let (sum, tally) = (&mut self.sums[place], &mut self.tallies[place]);
+        if tally.count > 0 && !parallel {
+            return *sum == label;
         }
-        self.sums[place] += label;
-        self.sizes[place] = self.sizes[place].saturating_add(1);
+        *sum += label;
+        *tally = Tally {
+            count: tally.count.saturating_add(1),
+            directed: directed.into(),
+            parallel: parallel.into(),
+        };
         true
     }
 }
@@ -58,7 +71,8 @@ impl EdgeLabels {
         Self::with_kinds(graph, edges, |_| EdgeKind::default(), Some(labels), None, job)
     }
 
-    /// The same, where the i-th listing is a `kind(i)`, and loops are joined with `vertex_labels`.
+    /// The same, where the i-th listing is a `kind(i)`, and loops are joined with `vertex_labels`. All
+    /// listings between two vertices are of one kind.
     pub fn with_kinds(
         graph: &Graph,
         edges: &dyn Edges,
@@ -80,15 +94,11 @@ impl EdgeLabels {
                         Some(loops) => loops,
                         None => loops.insert(Multisets::new(graph.num_nodes(), job)?),
                     };
-                    loops.add(tail as usize, label, kind.parallel)
+                    loops.add(tail as usize, label, kind)
                 } else {
                     let arc = find_arc(graph, tail, head, next_arc)?;
                     next_arc = arc + 1;
-                    let is_repeat = arcs.sizes[arc] > 0 && !kind.parallel;
-                    if !(kind.directed || is_repeat) {
-                        arcs.add(find_arc(graph, head, tail, 0)?, label, kind.parallel);
-                    }
-                    arcs.add(arc, label, kind.parallel)
+                    arcs.add(arc, label, kind)
                 };
                 if !agrees {
                     return Err(Error::EdgeLabelsDisagree(tail, head));
@@ -119,18 +129,28 @@ fn find_arc(graph: &Graph, tail: u32, head: u32, guess: usize) -> Result<usize> 
 
 /// Replaces each arc's sum by how its edge reads at its tail. Returns an arc that is unlike its reverse.
 fn read_at_tails(graph: &Graph, arcs: &mut Multisets, job: &Job) -> Result<Option<(u32, u32)>> {
-    let (Multisets { sums, sizes }, none, mut one_way) = (arcs, no_label(), None);
+    let (Multisets { sums, tallies }, none, mut one_way) = (arcs, no_label(), None);
     // Tails come in rising order, so each row's lower neighbours are met in their own order.
     let mut met = Buffer::<u32>::zeroed(graph.num_nodes(), job)?;
     for tail in 0..graph.num_nodes() as u32 {
         for (arc, &head) in graph.row(tail).zip(graph.neighbours(tail)).skip(met[tail as usize] as usize) {
             let reverse = find_arc(graph, head, tail, graph.row(head).start + met[head as usize] as usize)?;
             met[head as usize] += 1;
-            let (out, back) = (sums[arc], sums[reverse]);
-            if out != back {
-                one_way.get_or_insert(if sizes[arc] < sizes[reverse] { (head, tail) } else { (tail, head) });
+            let ([mut out, mut back], [forwards, backwards]) =
+                ([sums[arc], sums[reverse]], [tallies[arc], tallies[reverse]]);
+            let mut counts = (forwards.count, backwards.count);
+            if forwards.directed | backwards.directed != 0 {
+                if out != back {
+                    one_way.get_or_insert(if counts.0 < counts.1 { (head, tail) } else { (tail, head) });
+                }
+            } else if forwards.parallel | backwards.parallel != 0 || counts.0 == 0 || counts.1 == 0 {
+                // Each listing is an arc the other way too.
+                let count = counts.0.saturating_add(counts.1);
+                (out, back, counts) = (out + back, out + back, (count, count));
+            } else if out != back {
+                return Err(Error::EdgeLabelsDisagree(head, tail));
             }
-            (sums[arc], sums[reverse]) = match (sizes[arc], sizes[reverse]) {
+            (sums[arc], sums[reverse]) = match counts {
                 (0, 0) => return Err(Error::EdgesChanged),
                 (1, 1) if out == none && back == none => (Hash::ZERO, Hash::ZERO),
                 (1, 1) if out == back => (out, out),
@@ -144,11 +164,11 @@ fn read_at_tails(graph: &Graph, arcs: &mut Multisets, job: &Job) -> Result<Optio
     Ok(one_way)
 }
 
-fn join_loops(Multisets { mut sums, sizes }: Multisets, labels: Option<&[Hash]>) -> Buffer<Hash> {
+fn join_loops(Multisets { mut sums, tallies }: Multisets, labels: Option<&[Hash]>) -> Buffer<Hash> {
     let none = no_label();
-    for (vertex, (sum, &size)) in sums.iter_mut().zip(&*sizes).enumerate() {
+    for (vertex, (sum, tally)) in sums.iter_mut().zip(&*tallies).enumerate() {
         let label = labels.map_or(none, |labels| labels[vertex]);
-        *sum = if size == 0 { label } else { label.followed_by(*sum, Kind::Loops) };
+        *sum = if tally.count == 0 { label } else { label.followed_by(*sum, Kind::Loops) };
     }
     sums
 }

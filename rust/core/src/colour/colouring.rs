@@ -3,12 +3,13 @@
 use std::ops::RangeInclusive;
 
 use super::arcs::{EdgeLabels, check_count};
+use super::classes::{tabulate, update_each};
 use super::hash::{Hash, Kind};
 use super::labels;
 use super::method::Method;
 use super::partition::Partition;
 use super::round::Signatures;
-use crate::runtime::{map_slices, part_count};
+use crate::runtime::{even_ranges, map_parts, part_count, split_by_lengths};
 use crate::{Buffer, Error, Graph, Job, Result, Spec};
 
 /// A graph, its labels and a way to colour it. Memory is O(n + m), plus 20 bytes a vertex for each thread.
@@ -67,7 +68,10 @@ impl<'a> Colouring<'a> {
     pub fn colours(&self, rounds: Option<usize>, job: &Job) -> Result<Buffer<u64>> {
         self.check()?;
         let limit = rounds.unwrap_or(usize::MAX);
-        self.refine(|partition, done| done == limit || partition.is_discrete(), job)?.0.into_numbers()
+        self.refine(|partition, done| done == limit || partition.is_discrete(), job)?
+            .0
+            .classes
+            .into_numbers(job)
     }
 
     /// A value for each vertex that is comparable between graphs: two are equal if and only if `rounds`
@@ -81,12 +85,17 @@ impl<'a> Colouring<'a> {
         let width = rounds.size_hint().0;
         let mut hashes = Buffer::zeroed(self.graph.num_nodes().saturating_mul(width), job)?;
         let keep = |done: usize, colours: &[Hash]| {
-            if rounds.contains(&done) {
-                let (settings, column) = (self.settings(Some(done)), done - rounds.start());
-                for (row, &colour) in hashes.chunks_exact_mut(width).zip(colours) {
+            let Some(column) = done.checked_sub(*rounds.start()) else { return Ok(()) };
+            let (settings, len) = (self.settings(Some(done)), colours.len());
+            let ranges = even_ranges(len, part_count(job, 2 * len));
+            let rows = split_by_lengths(&mut hashes, ranges.clone().map(|vertices| vertices.len() * width));
+            map_parts(job, "colouring", ranges.zip(rows), |(vertices, rows)| {
+                for (row, &colour) in rows.chunks_exact_mut(width).zip(&colours[vertices]) {
                     row[column] = (colour + settings).mix(Kind::Output).0[0];
                 }
-            }
+                Ok(())
+            })
+            .map(drop)
         };
         self.colours_after(*rounds.end(), keep, job)?;
         Ok(hashes)
@@ -96,14 +105,16 @@ impl<'a> Colouring<'a> {
     /// rounds or, with `None`, at all, barring collisions. Equal hashes do not prove isomorphism.
     pub fn graph_hash(&self, rounds: Option<usize>, job: &Job) -> Result<Hash> {
         let sum: Hash = if let Some(rounds) = rounds {
-            self.colours_after(rounds, |_, _| (), job)?.iter().copied().sum()
+            self.colours_after(rounds, |_, _| Ok(()), job)?.iter().copied().sum()
         } else {
             self.check()?;
-            let (partition, signatures) = self.refine(|_, _| false, job)?;
-            let described = partition.colours.iter().zip(&*signatures).zip(self.each_label());
-            described
-                .map(|((colour, &signature), label)| (colour.refined(signature) + label).mix(Kind::Vertex))
-                .sum()
+            let (partition, mut signatures) = self.refine(|_, _| false, job)?;
+            let (colours, label) = (&*partition.classes.colours, self.label_of());
+            let describe = |vertex: usize, signature: &mut Hash| {
+                *signature = (colours[vertex].refined(*signature) + label(vertex)).mix(Kind::Vertex);
+            };
+            update_each(&mut signatures, describe, job)?;
+            signatures.iter().copied().sum()
         };
         Ok((sum + self.settings(rounds)).mix(Kind::Output))
     }
@@ -118,9 +129,9 @@ impl<'a> Colouring<'a> {
         }
     }
 
-    fn each_label(&self) -> impl ExactSizeIterator<Item = Hash> {
+    fn label_of(&self) -> impl Fn(usize) -> Hash + Sync {
         let (labels, none) = (self.labels, labels::no_label());
-        (0..self.graph.num_nodes()).map(move |vertex| labels.map_or(none, |labels| labels[vertex]))
+        move |vertex| labels.map_or(none, |labels| labels[vertex])
     }
 
     fn settings(&self, rounds: Option<usize>) -> Hash {
@@ -135,23 +146,20 @@ impl<'a> Colouring<'a> {
     fn colours_after(
         &self,
         rounds: usize,
-        mut seen: impl FnMut(usize, &[Hash]),
+        mut seen: impl FnMut(usize, &[Hash]) -> Result<()>,
         job: &Job,
     ) -> Result<Buffer<Hash>> {
         self.check()?;
-        let mut colours = Buffer::collect(self.each_label(), job)?;
+        let mut colours = tabulate(self.graph.num_nodes(), self.label_of(), job)?;
         let mut signatures = Signatures::new(self.graph, self.spec, self.arc_labels, job)?;
-        let parts = part_count(job, 2 * colours.len());
         for done in 0..rounds {
-            seen(done, &colours);
+            seen(done, &colours)?;
             signatures.compute(&colours)?;
-            map_slices(job, "colouring", &mut colours, parts, |first, colours| {
-                let pairs = colours.iter_mut().zip(&signatures.values[first..]);
-                pairs.for_each(|(colour, &signature)| *colour = colour.refined(signature));
-                job.poll()
-            })?;
+            let values = &*signatures.values;
+            update_each(&mut colours, |vertex, colour| *colour = colour.refined(values[vertex]), job)?;
+            job.poll()?;
         }
-        seen(rounds, &colours);
+        seen(rounds, &colours)?;
         Ok(colours)
     }
 
@@ -170,7 +178,7 @@ impl<'a> Colouring<'a> {
             if enough(&partition, done) || (done > 0 && partition.changed().is_empty()) {
                 break;
             }
-            if signatures.update(partition.changed(), &partition.colours)? {
+            if signatures.update(partition.changed(), &partition.classes.colours)? {
                 partition.split_some(signatures.touched(), &signatures.values)?;
             } else {
                 partition.split_all(&signatures.values)?;

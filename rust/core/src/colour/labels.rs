@@ -18,7 +18,7 @@ pub enum Value<'a> {
 }
 
 impl Value<'_> {
-    #[inline]
+    #[inline(always)]
     fn encode(self, bytes: &mut Vec<u8>) -> Option<()> {
         match self {
             Self::Integer(number) if number.unsigned_abs() <= 1 << 53 => {

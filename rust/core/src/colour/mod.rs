@@ -2,6 +2,7 @@
 
 mod arcs;
 mod batch;
+mod classes;
 mod colouring;
 mod distinct;
 mod edge_rooted;
@@ -11,6 +12,7 @@ mod members;
 mod method;
 mod partition;
 mod round;
+mod shared_split;
 mod small_graph;
 mod sweep;
 

@@ -5,20 +5,14 @@
 
 use std::hint::select_unpredictable;
 
+use super::classes::Classes;
 use super::distinct::Distinct;
-use super::hash::{Hash, Kind};
+use super::hash::Hash;
 use super::members::{Members, NONE};
+use super::shared_split::SharedSplit;
 use crate::{Buffer, Job, Result};
 
 const BLOCK: usize = 32;
-
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Class {
-    size: u32,
-    /// During a split: its largest part so far, or `NONE`.
-    keeper: u32,
-}
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -30,10 +24,8 @@ struct Part {
 
 pub(super) struct Partition<'a> {
     job: &'a Job,
-    pub colours: Buffer<Hash>,
-    class_of: Buffer<u32>,
-    classes: Buffer<Class>,
-    class_count: usize,
+    pub classes: Classes,
+    shared_split: Option<SharedSplit>,
     /// Made when a split first looks at only some of the vertices.
     members: Option<Members>,
     /// A part's number is that of its would-be colour.
@@ -49,14 +41,10 @@ pub(super) struct Partition<'a> {
 impl<'a> Partition<'a> {
     /// One class of all vertices.
     pub fn new(num_nodes: usize, job: &'a Job) -> Result<Self> {
-        let mut classes = Buffer::zeroed(num_nodes.max(1), job)?;
-        classes[0] = Class { size: num_nodes as u32, keeper: NONE };
         Ok(Self {
             job,
-            colours: Buffer::collect(std::iter::repeat_n(Hash::ZERO.mix(Kind::Colour), num_nodes), job)?,
-            class_of: Buffer::zeroed(num_nodes, job)?,
-            classes,
-            class_count: num_nodes.min(1),
+            classes: Classes::new(num_nodes, job)?,
+            shared_split: None,
             members: None,
             distinct: Distinct::new(job),
             parts: Buffer::zeroed(num_nodes, job)?,
@@ -68,7 +56,7 @@ impl<'a> Partition<'a> {
     }
 
     pub fn is_discrete(&self) -> bool {
-        self.class_count == self.colours.len()
+        self.classes.count == self.classes.colours.len()
     }
 
     /// The vertices whose colour the last split changed.
@@ -78,8 +66,16 @@ impl<'a> Partition<'a> {
 
     /// Splits every class by `signatures`.
     pub fn split_all(&mut self, signatures: &[Hash]) -> Result<()> {
-        let vertices = 0..self.colours.len() as u32;
+        let vertices = 0..self.classes.colours.len() as u32;
         self.members = None;
+        if SharedSplit::suits(vertices.len(), self.job) {
+            let split = match &mut self.shared_split {
+                Some(split) => split,
+                None => self.shared_split.insert(SharedSplit::new(vertices.len(), self.job)?),
+            };
+            self.changed_count = split.run(&mut self.classes, signatures, &mut self.changed, self.job)?;
+            return Ok(());
+        }
         self.distinct.clear(vertices.len())?;
         self.sort_into_parts(vertices, signatures)?;
         self.make_classes();
@@ -90,22 +86,24 @@ impl<'a> Partition<'a> {
     /// The same, given that only the signatures of `touched` have changed since the last split. It costs in
     /// proportion to their number.
     pub fn split_some(&mut self, touched: &[u32], signatures: &[Hash]) -> Result<()> {
-        let mut members = self.members.take().map_or_else(|| Members::of(&self.class_of, self.job), Ok)?;
-        self.distinct.clear(self.colours.len().min(2 * touched.len()))?;
+        let mut members =
+            self.members.take().map_or_else(|| Members::of(&self.classes.class_of, self.job), Ok)?;
+        self.distinct.clear(self.classes.colours.len().min(2 * touched.len()))?;
         self.sort_into_parts(touched.iter().copied(), signatures)?;
-        touched.iter().for_each(|&vertex| members.remove(vertex, self.class_of[vertex as usize]));
+        touched.iter().for_each(|&vertex| members.remove(vertex, self.classes.class_of[vertex as usize]));
 
         // What is left of each touched class is one more part, known by any of its members.
         let touched_parts = self.distinct.keys().len();
         for &Part { class, size } in &self.parts[..touched_parts] {
-            self.classes[class as usize].size -= size;
+            self.classes.sizes[class as usize] -= size;
         }
         for part in 0..touched_parts {
             let class = self.parts[part].class;
             if let Some(vertex) = members.list(class).next() {
-                let rest =
-                    self.distinct.number(self.colours[vertex as usize].refined(signatures[vertex as usize]));
-                self.parts[rest] = Part { class, size: self.classes[class as usize].size };
+                let rest = self
+                    .distinct
+                    .number(self.classes.colours[vertex as usize].refined(signatures[vertex as usize]));
+                self.parts[rest] = Part { class, size: self.classes.sizes[class as usize] };
             }
         }
         let rests = self.parts[touched_parts..self.distinct.keys().len()].iter().map(|part| part.class);
@@ -122,24 +120,24 @@ impl<'a> Partition<'a> {
             }
         }
         self.recolour();
-        touched.iter().for_each(|&vertex| members.insert(vertex, self.class_of[vertex as usize]));
+        touched.iter().for_each(|&vertex| members.insert(vertex, self.classes.class_of[vertex as usize]));
         self.members = Some(members);
         Ok(())
     }
 
     /// Lists those of `vertices` whose class can split, each with its part.
     fn sort_into_parts(&mut self, vertices: impl Iterator<Item = u32>, signatures: &[Hash]) -> Result<()> {
-        let (class_of, classes, parts) = (&*self.class_of, &*self.classes, &mut *self.parts);
+        let (class_of, sizes, parts) = (&*self.classes.class_of, &*self.classes.sizes, &mut *self.parts);
         let (listed, mut len, mut part_count) = (&mut *self.listed, 0, 0);
         for vertex in vertices {
             listed[len] = [vertex, 0];
-            len += usize::from(classes[class_of[vertex as usize] as usize].size > 1);
+            len += usize::from(sizes[class_of[vertex as usize] as usize] > 1);
         }
         // Hashing a block ahead keeps the hash out of the look-up's mispredicted branches.
         let mut colours = [Hash::ZERO; BLOCK];
         for (index, block) in listed[..len].chunks_mut(BLOCK).enumerate() {
             for (colour, &[vertex, _]) in colours.iter_mut().zip(&*block) {
-                *colour = self.colours[vertex as usize].refined(signatures[vertex as usize]);
+                *colour = self.classes.colours[vertex as usize].refined(signatures[vertex as usize]);
                 self.distinct.expect(*colour);
             }
             for (&colour, [vertex, own_part]) in colours.iter().zip(block) {
@@ -158,28 +156,29 @@ impl<'a> Partition<'a> {
 
     /// Gives each class to its largest part, the larger colour winning a tie, and each other part a new class.
     fn make_classes(&mut self) {
-        let (colours, classes) = (self.distinct.keys(), &mut *self.classes);
-        let (parts, mut class_count) = (&mut self.parts[..colours.len()], self.class_count);
+        let (colours, sizes, keepers) =
+            (self.distinct.keys(), &mut *self.classes.sizes, &mut *self.classes.keepers);
+        let (parts, mut class_count) = (&mut self.parts[..colours.len()], self.classes.count);
         for (number, part) in parts.iter().enumerate() {
-            let keeper = &mut classes[part.class as usize].keeper;
+            let keeper = &mut keepers[part.class as usize];
             let rival = number.min(*keeper as usize);
             let by_colour = colours[number].to_u128() >= colours[rival].to_u128();
             let wins = (part.size > parts[rival].size) | ((part.size == parts[rival].size) & by_colour);
             *keeper = select_unpredictable(wins, number, rival) as u32;
         }
         for (number, part) in (0..).zip(parts) {
-            let keeps = classes[part.class as usize].keeper == number;
+            let keeps = keepers[part.class as usize] == number;
             part.class = select_unpredictable(keeps, part.class, class_count as u32);
             class_count += usize::from(!keeps);
-            classes[part.class as usize] = Class { size: part.size, keeper: NONE };
+            (sizes[part.class as usize], keepers[part.class as usize]) = (part.size, NONE);
         }
-        self.class_count = class_count;
+        self.classes.count = class_count;
     }
 
     /// Moves each listed vertex to its part's class.
     fn recolour(&mut self) {
         let (new_colours, parts, changed) = (self.distinct.keys(), &*self.parts, &mut *self.changed);
-        let (class_of, colours, mut count) = (&mut *self.class_of, &mut *self.colours, 0);
+        let (class_of, colours, mut count) = (&mut *self.classes.class_of, &mut *self.classes.colours, 0);
         for &[vertex, part] in &self.listed[..self.listed_count] {
             let (class, colour) = (parts[part as usize].class, &mut colours[vertex as usize]);
             let moved = std::mem::replace(&mut class_of[vertex as usize], class) != class;
@@ -188,31 +187,5 @@ impl<'a> Partition<'a> {
             count += usize::from(moved);
         }
         self.changed_count = count;
-    }
-
-    /// Each vertex's class, numbered in order of colour.
-    pub fn into_numbers(self) -> Result<Buffer<u64>> {
-        let Self { job, colours, class_of, class_count, listed, changed: mut number, .. } = self;
-        let mut member = listed.cast::<u32>();
-        class_of.iter().zip(0..).for_each(|(&class, vertex)| member[class as usize] = vertex);
-        // Colours are uniform, so a counting sort on their top bits leaves next to nothing to compare.
-        let colour = |class: u32| colours[member[class as usize] as usize];
-        let bucket = |class: u32| (((colour(class).0[0] >> 32) * class_count as u64) >> 32) as usize;
-        let buckets = Buffer::collect((0..class_count as u32).map(|class| bucket(class) as u32), job)?;
-        let mut starts = Buffer::<u32>::zeroed(class_count, job)?;
-        buckets.iter().for_each(|&bucket| starts[bucket as usize] += 1);
-        starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
-        let mut order = Buffer::<u32>::zeroed(class_count, job)?;
-        for (class, &bucket) in (0..).zip(&*buckets) {
-            order[starts[bucket as usize] as usize] = class;
-            starts[bucket as usize] += 1;
-        }
-        let mut start = 0;
-        for &end in &*starts {
-            order[start..end as usize].sort_unstable_by_key(|&class| colour(class));
-            start = end as usize;
-        }
-        (0..).zip(&*order).for_each(|(rank, &class)| number[class as usize] = rank);
-        Buffer::collect(class_of.iter().map(|&class| u64::from(number[class as usize])), job)
     }
 }

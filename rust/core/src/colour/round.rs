@@ -1,5 +1,6 @@
 //! Each vertex's signature: the sum of the colours of its pairs. Nothing is kept for a pair.
 
+use super::classes::{tabulate, update_each};
 use super::edge_rooted::EdgeRooted;
 use super::hash::{Hash, heard_from};
 use super::method::Method;
@@ -135,7 +136,7 @@ impl<'a> Signatures<'a> {
     pub fn update(&mut self, changed: &[u32], colours: &[Hash]) -> Result<bool> {
         let Some(mut earlier) = self.earlier.take() else {
             if self.all_paths.is_none() {
-                self.earlier = Some(Buffer::collect(colours.iter().copied(), self.setting.job)?);
+                self.earlier = Some(tabulate(colours.len(), |vertex| colours[vertex], self.setting.job)?);
             }
             return self.compute(colours).map(|()| false);
         };
@@ -145,7 +146,11 @@ impl<'a> Signatures<'a> {
             } else {
                 self.revisit(changed, &earlier, colours)?
             };
-        changed.iter().for_each(|&vertex| earlier[vertex as usize] = colours[vertex as usize]);
+        if partial {
+            changed.iter().for_each(|&vertex| earlier[vertex as usize] = colours[vertex as usize]);
+        } else {
+            update_each(&mut earlier, |vertex, colour| *colour = colours[vertex], self.setting.job)?;
+        }
         self.earlier = Some(earlier);
         if !partial {
             return self.compute(colours).map(|()| false);

@@ -96,9 +96,13 @@ impl AllPaths {
                 signatures[vertex as usize] += *pair;
             };
             // Where each pair has one arc, as is usual in molecules, both come in the same order.
-            if arcs.len() == vertices.len() && labels.is_none() {
-                for ((pair, &vertex), &[from, _]) in listeners.iter_mut().zip(vertices).zip(arcs) {
-                    finish(pair, vertex, colours[vertex as usize] + speakers[from as usize]);
+            if arcs.len() == vertices.len() {
+                for (arc, ((pair, &vertex), &[from, _])) in
+                    listeners.iter_mut().zip(vertices).zip(arcs).enumerate()
+                {
+                    let heard = speakers[from as usize];
+                    let heard = labels.map_or(heard, |labels| heard.across(labels[arc]));
+                    finish(pair, vertex, colours[vertex as usize] + heard);
                 }
             } else {
                 listeners
