@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._checks import as_integers, as_roots, search_spec
+from ._checks import as_array, as_integers, as_roots, search_spec
 from ._feature_results import Features
 from ._graph import Graph, as_graph, names_or_numbers, refuse_parallel_edges
 from ._job import Progress, ProgressBar, new_job
@@ -123,8 +123,10 @@ def _two_rows(pairs: Any) -> NDArray[Any]:
         if len({row.shape for row in rows}) > 1:
             raise ValueError("pairs must have shape (2, k), but its rows differ in length")
         ends = np.stack(rows)
-    elif isinstance(pairs, list | tuple) or hasattr(pairs, "__array__"):
+    elif isinstance(pairs, list | tuple):
         ends = as_names(pairs)
+    elif hasattr(pairs, "__array__"):
+        ends = as_names(as_array("pairs", pairs))
     else:
         raise TypeError(f"pairs is a {type(pairs).__name__}, but must be a (2, k) array or list, or a table")
     if ends.shape in ((0,), (0, 2)):

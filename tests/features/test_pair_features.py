@@ -127,6 +127,7 @@ def test_integers_that_could_be_names_or_numbers_are_never_guessed():
         ([0, 1], ValueError, r"shape \(2, k\)"),
         ([[0, 1], [2]], ValueError, "differ in length"),
         (pa.table({"a": [0], "b": [1], "label": [1]}), ValueError, "3 columns"),
+        (np.ma.masked_equal([[0], [1]], 1), ValueError, "masked"),
         (None, TypeError, "NoneType"),
     ],
 )

@@ -34,6 +34,8 @@ pub(super) struct Anchor<'a> {
     totals: Vec<Sums>,
     log: Buffer<Change>,
     logged: usize,
+    /// The positions that hiding moved further out, by their new distance.
+    detoured: Buffer<u32>,
 }
 
 impl<'a> Anchor<'a> {
@@ -49,6 +51,7 @@ impl<'a> Anchor<'a> {
             totals: vec![Sums::default(); usize::from(spec.delta) + 1],
             log: Buffer::empty(job),
             logged: 0,
+            detoured: Buffer::empty(job),
         })
     }
 
@@ -96,7 +99,6 @@ impl<'a> Anchor<'a> {
     /// Becomes the search in the graph without `hidden`, amends a copy of the totals, and returns the work.
     pub fn hide(&mut self, hidden: u32, totals: &mut [Sums]) -> Result<usize> {
         let Some(position) = self.searcher.position(hidden) else { return Ok(0) };
-        let distance = usize::from(self.distance[position]);
         self.log_change(position)?;
         self.paths[position] = 0;
         let mut work = self.take_away_paths()?;
@@ -105,9 +107,7 @@ impl<'a> Anchor<'a> {
             self.distance[position] =
                 if self.paths[position] == 0 { UNREACHED } else { change.distance as u16 };
         }
-        for distance in distance + 2..=self.spec.delta.into() {
-            work += self.find_detours(distance);
-        }
+        work += self.find_detours()?;
         for change in &self.log[..self.logged] {
             let position = change.position as usize;
             let degree = self.graph.row(self.vertex[position]).len();
@@ -125,14 +125,10 @@ impl<'a> Anchor<'a> {
         while next < self.logged && self.log[next].distance < self.spec.delta.into() {
             let Change { position, paths, distance } = self.log[next];
             next += 1;
-            let (vertex, lost) = (self.vertex[position as usize], paths - self.paths[position as usize]);
-            let row = self.graph.neighbours(vertex);
-            if self.spec.is_hub(row.len()) {
-                continue;
-            }
+            let (row, lost) = (self.onward(position as usize), paths - self.paths[position as usize]);
             work += row.len();
             for &neighbour in row {
-                let position = self.searcher.position(neighbour).expect("the search scanned this row");
+                let position = self.position(neighbour);
                 if u32::from(self.distance[position] & !LOGGED) == distance + 1 {
                     self.log_change(position)?;
                     self.paths[position] -= lost;
@@ -142,31 +138,70 @@ impl<'a> Anchor<'a> {
         Ok(work)
     }
 
-    /// Gives `distance` to the vertices that lost all their paths and have a longer one of that length. Only
-    /// such vertices can gain paths through them.
-    fn find_detours(&mut self, distance: usize) -> usize {
-        let mut work = 0;
-        let nearer =
-            self.log[1..self.logged].iter().take_while(|change| (change.distance as usize) < distance);
-        for position in nearer.map(|change| change.position as usize) {
-            if self.distance[position] != UNREACHED {
-                continue;
+    /// Searches again among the vertices that lost all their paths, since no other can gain one through them.
+    fn find_detours(&mut self) -> Result<usize> {
+        let Change { position: hidden, distance: hidden_distance, .. } = self.log[0];
+        self.detoured.make_room(self.logged)?;
+        let (mut work, mut last_level) = (0, 0..0);
+        for distance in hidden_distance + 2..=self.spec.delta.into() {
+            let mut count = last_level.end;
+            // A neighbour that kept its paths is as far out as the vertex was, or one step further.
+            let [first, end] = [distance - 2, distance]
+                .map(|bound| self.log[..self.logged].partition_point(|change| change.distance < bound));
+            for entry in first.max(1)..end {
+                work += self.try_detour(self.log[entry].position as usize, distance, &mut count);
             }
-            let (row, mut paths) = (self.graph.neighbours(self.vertex[position]), 0);
-            work += row.len();
-            for &neighbour in row {
-                if let Some((_, more)) = self.find(neighbour).filter(|found| found.0 + 1 == distance)
-                    && !self.spec.is_hub(self.graph.row(neighbour).len())
-                {
-                    paths += more;
+            // But a hub's neighbours can be at any distance.
+            for entry in 1..if self.spec.max_degree.is_some() { first } else { 1 } {
+                let position = self.log[entry].position as usize;
+                if self.onward(position).is_empty() {
+                    work += self.try_detour(position, distance, &mut count);
                 }
             }
-            if paths > 0 {
-                self.distance[position] = distance as u16;
-                self.paths[position] = paths.try_into().unwrap_or(u32::MAX);
+            for entry in last_level.clone() {
+                for &neighbour in self.onward(self.detoured[entry] as usize) {
+                    let position = self.position(neighbour);
+                    if position != hidden as usize {
+                        work += 1 + self.try_detour(position, distance, &mut count);
+                    }
+                }
             }
+            last_level = last_level.end..count;
         }
-        work
+        Ok(work)
+    }
+
+    /// Puts an unreached `position` at `distance` if a path of that length leads there, and returns the work.
+    fn try_detour(&mut self, position: usize, distance: u32, count: &mut usize) -> usize {
+        if self.distance[position] != UNREACHED {
+            return 0;
+        }
+        let row = self.graph.neighbours(self.vertex[position]);
+        let arriving = row.iter().filter_map(|&neighbour| {
+            let (nearer, paths) = self.find(neighbour)?;
+            (nearer + 1 == distance as usize && !self.spec.is_hub(self.graph.row(neighbour).len()))
+                .then_some(paths)
+        });
+        let paths: u64 = arriving.sum();
+        if paths > 0 {
+            (self.distance[position], self.paths[position]) =
+                (distance as u16, paths.try_into().unwrap_or(u32::MAX));
+            self.detoured[*count] = position as u32;
+            *count += 1;
+        }
+        row.len()
+    }
+
+    /// The neighbours to which paths go on from a position that is neither the root nor outermost.
+    #[inline]
+    fn onward(&self, position: usize) -> &'a [u32] {
+        let row = self.graph.neighbours(self.vertex[position]);
+        if self.spec.is_hub(row.len()) { &[] } else { row }
+    }
+
+    #[inline]
+    fn position(&self, onward: u32) -> usize {
+        self.searcher.position(onward).expect("the search scanned the row that holds it")
     }
 
     #[inline]
