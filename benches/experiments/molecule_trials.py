@@ -1,4 +1,4 @@
-"""The trials that chose the settings of `molecules`. They never score a test molecule."""
+"""The trials that chose the settings of OGB's sets in `molecules`. They never score a test molecule."""
 
 import functools
 
@@ -7,21 +7,6 @@ from .runs import Experiment, Records, Run
 from .tables import markdown
 
 TRIALS = {
-    "ZINC": [
-        "epochs=100 cycles=18",
-        "epochs=100 cycles=18 decay=.5",
-        "epochs=100 cycles=18 decay=.3 norm=1",
-        "epochs=100 cycles=18 decay=.3 width=48 layers=8",
-        "epochs=100 cycles=18 decay=.3 drop=.05",
-        "epochs=100 cycles=18 decay=.3 virtual=1",
-        "epochs=100 cycles=18 decay=.3 width=128",
-        "epochs=25 cycles=18 decay=.3",
-        "epochs=25 cycles=10 decay=.3",
-        "epochs=25 cycles=18 decay=.3 dfs=0",
-        "epochs=25 cycles=18 decay=.3 batch=64",
-        "epochs=25 cycles=18 decay=.3 terms=16",
-        "epochs=25 cycles=18 decay=.3 rate=.02",
-    ],
     "molhiv": [
         "epochs=12 layers=2 norm=1 drop=.5 batch=256 rate=.003",
         "epochs=12 layers=4 norm=1 drop=.3 batch=256 rate=.003",

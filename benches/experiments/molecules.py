@@ -14,9 +14,9 @@ MODELS = {
     "GINE+walks": "GINE, random walks",
     "GINE": "GINE",
 }
-# By set: its title, the digits to show, the seeds, and the settings that `molecule_trials` chose.
+# By set: its title, the digits to show, the seeds, and the settings, which were chosen on validation data.
 SETS = {
-    "ZINC": ("ZINC, MAE ↓", 4, 3, "epochs=200"),
+    "ZINC": ("ZINC, MAE ↓", 4, 3, "epochs=160 width=48 layers=8 cycles=18"),
     "molhiv": ("molhiv, ROC AUC ↑", 1, 3, "epochs=20"),
     "molbace": ("molbace, ROC AUC ↑", 1, 5, "epochs=20"),
     "molesol": ("molesol, RMSE ↓", 3, 5, "epochs=50"),
