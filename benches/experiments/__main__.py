@@ -1,14 +1,16 @@
 """Does the runs that have no record yet, or prints the tables that the docs show.
 
-python -m benches.experiments vertices graphs --data DATA --device cuda --workers 8
+python -m benches.experiments vertices graphs --data DATA --device cuda --streams 8
 python -m benches.experiments vertices --tables
 """
 
 import argparse
 import functools
+import math
 import multiprocessing
 import sys
 import time
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from .registry import NAMES, experiment_named
@@ -36,8 +38,10 @@ def main() -> None:
         help="only every Nth run, from run I",
     )
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--workers", type=int, default=1, help="processes, of one thread each")
-    parser.add_argument("--minutes", type=float, help="stop after this long; the next call carries on")
+    at_once = parser.add_mutually_exclusive_group()
+    at_once.add_argument("--workers", type=int, default=1, help="processes, of one thread each")
+    at_once.add_argument("--streams", type=int, help="runs that share a GPU and one process; at most 32")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="start no run after this long")
     options = parser.parse_args()
     if not options.tables:
         sys.exit(run_missing(options))
@@ -61,27 +65,21 @@ def run_missing(options: argparse.Namespace) -> str | None:
     """Gives a message if any run failed."""
     from .worker import perform
 
-    started, failures = time.monotonic(), 0
+    started, failures = time.time(), 0
+    work = functools.partial(
+        perform, data=options.data, device=options.device, deadline=started + 60 * options.minutes
+    )
     # The imports ask for CUDA, which a forked child then cannot use.
-    with multiprocessing.get_context("spawn").Pool(options.workers) as pool:
+    processes = multiprocessing.get_context("spawn").Pool
+    with ThreadPool(options.streams) if options.streams else processes(options.workers) as pool:
         jobs = [(name, run) for name in options.experiments for run in missing_runs(name, options)]
-        results = pool.imap_unordered(
-            functools.partial(perform, data=options.data, device=options.device), jobs
-        )
-        for count in range(len(jobs)):
-            try:
-                name, run, score, seconds = results.next(
-                    options.minutes and max(0, started + 60 * options.minutes - time.monotonic())
-                )
-            except multiprocessing.TimeoutError:
-                print(f"Out of time, with {len(jobs) - count} runs to go.")
-                break
+        for name, run, score, seconds in filter(None, pool.imap_unordered(work, jobs)):
             if score is None:
                 failures += 1
             else:
                 append_record(options.records / f"{name}.csv", run, score, options.device, seconds)
             outcome = "failed" if score is None else f"validation {score.validation:.4g}"
-            print(f"{time.monotonic() - started:.0f} s:", name, *run, outcome, flush=True)
+            print(f"{time.time() - started:.0f} s:", name, *run, outcome, flush=True)
     return f"{failures} runs failed." if failures else None
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 import torch
 from torch import Tensor
 from torch_geometric.data import Batch, Data
-from torch_geometric.nn import GIN, MLP, global_add_pool
+from torch_geometric.nn import GIN, MLP, GINConv, SAGEConv, global_add_pool
 
 from sgn_fast.nn import SGN
 from sgn_fast.transforms import AddSearch
 
+from .controls import Frame
 from .runs import Experiment, Run, Score, every_run
 from .sets import fold_of, graph_set
 from .tables import MODES, comparison
@@ -20,8 +21,13 @@ from .training import Outputs, train
 # The better SGN on the authors' poster (Li, Kim and Wang, ICML 2023).
 POSTER = {"DD": 78.0, "NCI1": 81.0, "PROTEINS": 76.1, "ENZYMES": 66.9, "IMDB-BINARY": 72.3}
 TITLES = {name: name for name in POSTER} | {"DD": "D&D"}
-# `reach` is δ for SGN; GIN takes it as further layers.
+# `reach` is δ for SGN; a control takes it as further layers.
 GRID = ["reach=2 layers=3 drop=.1", "reach=1 layers=2 drop=.5", "reach=3 layers=4 drop=0"]
+LAYERS = {
+    "GIN": lambda inputs, outputs: GINConv(MLP([inputs, outputs, outputs], norm="batch_norm")),
+    "GraphSAGE": SAGEConv,
+}
+CONTROLS = [*LAYERS, "plain GIN"]
 WIDTH = 64
 # Epochs, and graphs in a batch.
 SCHEDULES = {
@@ -38,14 +44,16 @@ load = functools.cache(graph_set)
 
 
 class Classifier(torch.nn.Module):
-    """The same norm, pooling and head around either network."""
+    """The same norm, pooling and head around every network."""
 
     def __init__(self, run: Run, features: int, classes: int) -> None:
         super().__init__()
         reach, layers = int(run.setting("reach")), int(run.setting("layers"))
         options = {"norm": "batch_norm", "jk": "cat", "dropout": run.setting("drop")}
-        if run.model == "GIN":
+        if run.model == "plain GIN":
             self.network = GIN(features, WIDTH, layers + reach - 1, **options)
+        elif run.model in LAYERS:
+            self.network = Frame(LAYERS[run.model], features, WIDTH, layers + reach - 1, None, **options)
         else:
             mode = "dfs" if run.model == "SGN-DF" else "bfs"
             self.network = SGN(features, WIDTH, layers, None, reach, mode, input_dropout=0, **options)
@@ -99,7 +107,7 @@ def score(run: Run, folder: Path, device: str) -> Score:
 
 
 EXPERIMENT = Experiment(
-    list(every_run(list(TITLES), [*MODES, "GIN"], GRID)),
+    list(every_run(list(TITLES), MODES + CONTROLS, GRID)),
     score,
-    lambda records: [comparison(records, TITLES, ["GIN"], POSTER)],
+    lambda records: [comparison(records, TITLES, CONTROLS, POSTER)],
 )

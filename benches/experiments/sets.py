@@ -20,21 +20,32 @@ FROM_PYG = {
     "texas": lambda root: datasets.WebKB(root, "Texas"),
     "chameleon": lambda root: datasets.WikipediaNetwork(root, "chameleon"),
     "squirrel": lambda root: datasets.WikipediaNetwork(root, "squirrel"),
+    "minesweeper": lambda root: datasets.HeterophilousGraphDataset(root, "Minesweeper"),
+    "tolokers": lambda root: datasets.HeterophilousGraphDataset(root, "Tolokers"),
+    "actor": lambda root: datasets.Actor(f"{root}/actor"),
 }
+WITH_PUBLISHED_SPLITS = ["chameleon_filtered", "squirrel_filtered", "minesweeper", "tolokers", "actor"]
+SCORED_BY_AUC = ["minesweeper", "tolokers"]
+PARTS = ["train", "val", "test"]
 
 
 def vertex_set(folder: Path, name: str) -> Data:
-    """Every model gets the same simple, undirected graph."""
-    if (file := folder / "node" / f"{name}.npz").exists():
+    """A simple, undirected graph. Its published splits, if any, are `masks[part, split, vertex]`."""
+    if (file := folder / "node" / f"{name}.npz").exists() or name not in FROM_PYG:
         arrays = np.load(file)
         x = csr_matrix((arrays["x_data"], arrays["x_indices"], arrays["x_indptr"]), arrays["x_shape"])
         data = Data(
             torch.tensor(x.toarray()), torch.tensor(arrays["edge_index"]), y=torch.tensor(arrays["y"])
         )
+        if name in WITH_PUBLISHED_SPLITS:
+            data.update({f"{part}_mask": torch.tensor(arrays[f"{part}_masks"]).t() for part in PARTS})
     else:
         data = FROM_PYG[name](str(folder / "pyg"))[0]
     edge_index, _ = remove_self_loops(to_undirected(data.edge_index.long()))
-    return Data(data.x.float(), edge_index, y=data.y.long())
+    masks = (
+        torch.stack([data[f"{part}_mask"].t() for part in PARTS]) if name in WITH_PUBLISHED_SPLITS else None
+    )
+    return Data(data.x.float(), edge_index, y=data.y.long(), masks=masks)
 
 
 def graph_set(folder: Path, name: str) -> list[Data]:

@@ -60,14 +60,17 @@ def comparison(
     """A row for each set. "SGN" takes the mode as one more setting, and is set against the best control."""
     rows = []
     for dataset, title in titles.items():
-        budget, scores = tuned(records, dataset, MODES + controls)
-        if not scores:
+        present = [model for model in controls if any(run[:2] == (dataset, model) for run in records)]
+        budget, scores = tuned(records, dataset, MODES + present)
+        if not (scores and present):
             continue
         ours = tested(best_of(*(scores[mode] for mode in MODES)))
         # The one use of test means, which can only count against SGN.
-        strongest = max((tested(scores[control]) for control in controls), key=mean)
-        row = [title, budget, spread(ours), *(spread(tested(each)) for each in scores.values())]
-        row.append(lead(ours, strongest))
+        strongest = max((tested(scores[control]) for control in present), key=mean)
+        cells = [
+            spread(tested(scores[model])) if model in scores else "not run" for model in MODES + controls
+        ]
+        row = [title, budget, spread(ours), *cells, lead(ours, strongest)]
         if poster:
             gap = mean(ours) - poster[dataset]
             row += [str(poster[dataset]), f"{gap:+.1f}" + " (miss)" * (gap < -max(2, stdev(ours)))]

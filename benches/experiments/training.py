@@ -6,15 +6,26 @@ from collections.abc import Callable, Iterable, Sequence
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
-from torch_geometric.nn.models.basic_gnn import BasicGNN
-
-from sgn_fast.nn._dropout import Dropout
 
 from .replay import Replayer
 from .runs import Score
 
 Outputs = tuple[Tensor, Tensor]
 """Logits and labels."""
+
+
+def accuracy(outputs: Outputs) -> Tensor:
+    logits, labels = outputs
+    return 100 * (logits.argmax(1) == labels).float().mean()
+
+
+def roc_auc(outputs: Outputs) -> Tensor:
+    """In per cent, for two classes; a tie counts half. Its shapes are fixed, so it can be replayed."""
+    logits, labels = outputs
+    margins = logits[:, 1] - logits[:, 0]
+    negatives = margins.masked_fill(labels == 1, math.inf).sort().values
+    twice_beaten = torch.searchsorted(negatives, margins) + torch.searchsorted(negatives, margins, right=True)
+    return 50 * (twice_beaten * labels).sum() / (labels.sum() * (1 - labels).sum())
 
 
 def train(
@@ -28,15 +39,12 @@ def train(
     weight_decay: float,
     patience: int | None = None,
     class_weight: Tensor | None = None,
+    metric: Callable[[Outputs], Tensor] = accuracy,
 ) -> Score:
     """Validates after `every` epochs. Without `patience`, all epochs run, at a cosine rate.
 
     A batch is a function that applies the model to it. One that recurs must be the same object each time.
     """
-    # The controls get SGN's quicker dropout too.
-    for module in model.modules():
-        if isinstance(module, BasicGNN):
-            module.dropout = Dropout(module.dropout.p)
     device = next(model.parameters()).device
     replayer = Replayer(device)
     optimiser = torch.optim.Adam(
@@ -59,7 +67,7 @@ def train(
     def scores() -> Tensor:
         model.eval()
         validation, test = held_out()
-        return torch.stack([accuracy(validation), cross_entropy(*validation), accuracy(test)])
+        return torch.stack([metric(validation), cross_entropy(*validation), metric(test)])
 
     best, unread = Score(0, -1, 0, 0), {}
     for epoch in range(1, epochs + 1):
@@ -71,14 +79,10 @@ def train(
             unread[epoch] = replayer.call(scores).clone()
         # Reading a score waits for the GPU, so several are read at once.
         if unread and (len(unread) == 10 or epoch == epochs):
+            replayer.wait()
             read = zip(unread, torch.stack(list(unread.values())).tolist(), strict=True)
             best = max([best, *(Score(at, *values) for at, values in read)], key=Score.merit)
             unread.clear()
             if patience and epoch - best.epoch >= patience:
                 break
     return best
-
-
-def accuracy(outputs: Outputs) -> Tensor:
-    logits, labels = outputs
-    return 100 * (logits.argmax(1) == labels).float().mean()

@@ -1,128 +1,99 @@
-"""Vertex classification on random 60/20/20 splits: tuned ("vertices") and untuned ("swap")."""
+"""Vertex classification, on sets with published splits and on those of the authors' poster."""
 
-import functools
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
-from torch import Tensor
-from torch_geometric.data import Data
-from torch_geometric.nn import GCN, MLP, Sequential
-from torch_geometric.utils import to_torch_csr_tensor
 
-from sgn_fast.nn import SGN, SGNConv
-from sgn_fast.nn._dropout import Dropout
+from sgn_fast.nn import SGN
 
-from .runs import Experiment, Run, Score, every_run
-from .sets import vertex_set
+from .controls import DenseLayer, Frame, GCNLayer, PlainGCN, SAGELayer
+from .runs import Experiment, Records, Run, Score, every_run
+from .sets import SCORED_BY_AUC
 from .tables import MODES, comparison
-from .training import train
+from .vertex_training import fit, load
 
+PUBLISHED = {
+    "chameleon_filtered": "Chameleon, filtered",
+    "squirrel_filtered": "Squirrel, filtered",
+    "actor": "Actor",
+    "minesweeper": "Minesweeper (AUC)",
+    "tolokers": "Tolokers (AUC)",
+}
 # The better SGN on the authors' poster (Li, Kim and Wang, ICML 2023).
 POSTER = {
-    "computers": 90.9,
-    "photo": 96.1,
-    "citeseer": 79.7,
     "cora": 89.5,
+    "citeseer": 79.7,
     "wisconsin": 91.2,
     "cornell": 89.5,
     "texas": 88.7,
     "chameleon": 72.8,
     "squirrel": 59.0,
+    "photo": 96.1,
+    "computers": 90.9,
 }
-TITLES = {name: name.title() for name in POSTER} | {"citeseer": "CiteSeer"}
-GRID = [
-    f"reach={reach} {penalty}"
-    for penalty in ("drop=.5 wd=5e-5", "drop=.5 wd=5e-3", "drop=.7 wd=5e-4")
-    for reach in (2, 1)
-]
+ON_POSTER = {name: name.title() for name in POSTER} | {"citeseer": "CiteSeer"}
+LAYERS = {"GCN": GCNLayer, "GraphSAGE": SAGELayer, "MLP": DenseLayer}
+CONTROLS = [*LAYERS, "plain GCN"]
 WIDTH = 64
+# `input` is the dropout on x. `mean` and `narrow` are SGN's `neighbour_term` and `term_channels`.
+WORD_GRID = [
+    "delta=1 layers=2 norm=0 input=.5 drop=.5 wd=5e-5 mean=0 narrow=0",
+    "delta=1 layers=2 norm=0 input=.8 drop=.5 wd=5e-3 mean=1 narrow=8",
+    "delta=2 layers=2 norm=0 input=.5 drop=.5 wd=5e-5 mean=0 narrow=0",
+    "delta=1 layers=2 norm=0 input=.5 drop=.5 wd=5e-3 mean=0 narrow=0",
+    "delta=1 layers=3 norm=1 input=.5 drop=.5 wd=5e-4 mean=1 narrow=0",
+    "delta=1 layers=2 norm=0 input=.7 drop=.7 wd=5e-4 mean=0 narrow=0",
+    "delta=2 layers=2 norm=0 input=.5 drop=.5 wd=5e-3 mean=0 narrow=0",
+    "delta=2 layers=2 norm=0 input=.7 drop=.7 wd=5e-4 mean=0 narrow=0",
+]
+# The sets that are scored by AUC have ten features at most, where the others have bags of words.
+AUC_GRID = [
+    "delta=1 layers=3 norm=1 input=0 drop=.2 wd=0 mean=0 narrow=0",
+    "delta=1 layers=6 norm=1 input=0 drop=.2 wd=0 mean=1 narrow=0",
+    "delta=2 layers=3 norm=1 input=0 drop=.2 wd=0 mean=1 narrow=8",
+]
+# At δ = 2, the sets that get this grid have up to 25 million pairs.
+LARGE_GRID = [settings for settings in WORD_GRID if "delta=1" in settings]
+GRIDS = dict.fromkeys(SCORED_BY_AUC, AUC_GRID) | dict.fromkeys(["squirrel", "photo", "computers"], LARGE_GRID)
 
 
-@functools.cache
-def load(folder: Path, name: str, device: str) -> Data:
-    data = vertex_set(folder, name)
-    # On a CPU, GCN is several times as fast on a sparse matrix. On a GPU, that product cannot be replayed.
-    data.adjacency = (
-        to_torch_csr_tensor(data.edge_index, size=len(data.x)) if device == "cpu" else data.edge_index
-    )
-    return data.to(device)
-
-
-class Features:
-    """Input dropout, drawn for the non-zeros alone: drawing it for all would take most of a step."""
-
-    def __init__(self, data: Data, dropout: float) -> None:
-        self.dropout, self.nonzero = Dropout(dropout), data.x.flatten().nonzero().flatten()
-        self.values = data.x.take(self.nonzero)
-        sparse = data.x.is_cpu and data.x.numel() > max(10**6, 10 * len(self.values))
-        self.whole = data.x.to_sparse() if sparse else data.x
-        self.scratch = self.whole.clone()
-
-    def dropped(self) -> Tensor:
-        values = self.dropout(self.values)
-        if self.scratch.is_sparse:
-            self.scratch.values().copy_(values)
-            return self.scratch
-        return self.scratch.put_(self.nonzero, values)
-
-
-def untuned_model(name: str, features: int, classes: int) -> torch.nn.Module:
-    mode = "dfs" if name.endswith("DF") else "bfs"
-    if name == "GCN":
-        return GCN(features, WIDTH, 2, classes, dropout=0.5, cached=True)
-    if name.startswith("SGN"):
-        return SGN(features, WIDTH, 2, classes, mode=mode, dropout=0.5, input_dropout=0)
-    first, second = SGNConv(features, WIDTH, mode=mode), SGNConv(WIDTH, classes, mode=mode)
-    layers = [(first, "x, edges -> x"), torch.nn.ReLU(), Dropout(0.5), (second, "x, edges -> x")]
-    return Sequential("x, edges", layers)
-
-
-def tuned_model(run: Run, features: int, classes: int) -> torch.nn.Module:
-    reach, dropout = int(run.setting("reach")), run.setting("drop")
-    if run.model == "GCN":
-        return GCN(features, WIDTH, 1 + reach, classes, dropout=dropout, cached=True)
-    if run.model == "MLP":
-        layers = MLP([features, *[WIDTH] * reach, classes], dropout=dropout, norm=None)
-        return Sequential("x, edges", [(layers, "x -> x")])
+def model_of(run: Run, features: int, classes: int) -> torch.nn.Module:
+    """Where SGN's δ grows by one, a control gets one more layer."""
+    delta, layers, dropout = int(run.setting("delta")), int(run.setting("layers")), run.setting("drop")
+    options = {"dropout": dropout, "norm": "batch_norm" if run.setting("norm") else None}
+    if run.model == "plain GCN":
+        return PlainGCN(features, WIDTH, layers + delta - 1, classes, dropout)
+    if run.model in LAYERS:
+        return Frame(LAYERS[run.model], features, WIDTH, layers + delta - 1, classes, **options)
     mode = "dfs" if run.model == "SGN-DF" else "bfs"
-    return SGN(features, WIDTH, 2, classes, reach, mode, dropout=dropout, input_dropout=0)
+    options |= {
+        "neighbour_term": bool(run.setting("mean")),
+        "term_channels": int(run.setting("narrow")) or None,
+    }
+    return SGN(features, WIDTH, layers, classes, delta, mode, input_dropout=0, cached=True, **options)
 
 
 def score(run: Run, folder: Path, device: str) -> Score:
-    data = load(folder, run.set, device)
-    count, classes = data.num_nodes, int(data.y.max()) + 1
-    training, validation, test = (
-        torch.randperm(count).to(device).tensor_split([count * 3 // 5, count * 4 // 5])
-    )
-    tuned = "reach" in run.settings
-    model = (
-        tuned_model(run, data.num_features, classes)
-        if tuned
-        else untuned_model(run.model, data.num_features, classes)
-    )
-    model.to(device)
-    features = Features(data, run.setting("drop") if tuned else 0.5 * run.model.startswith("SGN"))
-    edges = data.adjacency if run.model == "GCN" else data.edge_index
-
-    def outputs(x: Tensor, *parts: Tensor) -> list[tuple[Tensor, Tensor]]:
-        logits = model(x, edges)
-        return [(logits.index_select(0, part), data.y[part]) for part in parts]
-
-    batches = [lambda: outputs(features.dropped(), training)[0]]
-    return train(
-        model,
-        lambda _: batches,
-        lambda: outputs(features.whole, validation, test),
-        epochs=600,
-        every=2,
-        patience=80,
-        rate=0.01,
+    data, means = load(folder, run.set, device)
+    return fit(
+        model_of(run, data.num_features, data.num_classes),
+        data,
+        data.edge_index if run.model in MODES else means,
+        run.seed,
+        input_dropout=run.setting("input"),
         weight_decay=run.setting("wd"),
     )
 
 
-EXPERIMENT = Experiment(
-    list(every_run(list(TITLES), [*MODES, "GCN", "MLP"], GRID)),
-    score,
-    lambda records: [comparison(records, TITLES, ["GCN", "MLP"], POSTER)],
-)
+def tables(records: Records) -> list[str]:
+    return [comparison(records, PUBLISHED, CONTROLS), comparison(records, ON_POSTER, CONTROLS, POSTER)]
+
+
+def runs() -> Iterator[Run]:
+    for place, name in itertools.product(range(len(WORD_GRID)), PUBLISHED | ON_POSTER):
+        yield from every_run([name], MODES + CONTROLS, GRIDS.get(name, WORD_GRID)[place : place + 1])
+
+
+EXPERIMENT = Experiment(list(runs()), score, tables)
