@@ -19,7 +19,7 @@ from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GIN, global_add_pool
 
 import sgn_fast
-from sgn_fast.nn import SGN, SGNConv, aggregate
+from sgn_fast.nn import SGN, aggregate, fold
 from sgn_fast.transforms import AddSearch
 
 WIDTH = 64
@@ -145,21 +145,14 @@ def measure_memory(folder: Path, device: str) -> None:
 def time_folding(folder: Path, _: str) -> None:
     def compare(name: str, delta: int, mode: str) -> None:
         edges, count = load(folder, name)
-        edge_index, x, conv = torch.tensor(edges), torch.ones(count, 1), SGNConv(1, 1, delta, mode)
-
-        def prepare(gradients: bool) -> None:
-            with torch.set_grad_enabled(gradients):
-                conv._prepare(x, edge_index.detach(), None)
-
-        def fold() -> None:
-            job = sgn_fast._job.new_job()
-            graph = sgn_fast._graphs.as_graph(edge_index, count, job)
-            settings = {"scaled": False, "nearby": False, "transposes": False, "double": False}
-            sgn_fast._native.fold(graph, None, job, spec=(delta, mode, None), **settings)
-
-        jobs = [lambda: sgn_fast.precompute(edge_index, delta, mode, num_nodes=count), fold]
-        search, *others = milliseconds([*jobs, lambda: prepare(False), lambda: prepare(True)], 5)
-        ratios = "folding {:.1f}x, a default layer's set-up {:.1f}x, with gradients {:.1f}x"
+        graph = sgn_fast.Graph(edges, count)
+        jobs = [
+            lambda: sgn_fast.precompute(graph, delta, mode),
+            lambda: fold(graph, delta, mode),
+            lambda: fold(graph, delta, mode, fanout=32, transposes=False),
+        ]
+        search, *others = milliseconds(jobs, 3)
+        ratios = "fold {:.1f}x, with fanout=32 {:.1f}x"
         print(
             f"{name} delta={delta} {mode}: precompute {search:.1f} ms,",
             ratios.format(*(t / search for t in others)),

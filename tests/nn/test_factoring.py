@@ -1,5 +1,7 @@
 """Factored bfs rows, the cap on hubs and uneven depths all give the function of the loop over pairs."""
 
+from functools import partial
+
 import networkx as nx
 import pair_loop
 import pytest
@@ -81,11 +83,24 @@ def test_entries_go_with_the_pairs_one_step_nearer(graph, delta, most):
     assert fold(edges, delta).num_entries <= most * sgn_fast.precompute(edges, delta - 1).num_pairs
 
 
-@pytest.mark.parametrize("leaves", [1, 30, 300])
-@pytest.mark.parametrize("delta", [2, 3])
-def test_near_cliques_keep_their_digits(leaves, delta):
-    graph = nx.complete_graph(300)
-    graph.add_edges_from((leaf, 300 + leaf) for leaf in range(leaves))
+def with_leaves(count):
+    return nx.compose(nx.complete_graph(300), nx.Graph((leaf, 300 + leaf) for leaf in range(count)))
+
+
+@pytest.mark.parametrize(
+    ("make", "delta"),
+    [
+        *((partial(with_leaves, count), delta) for count in (1, 300) for delta in (2, 3)),
+        (
+            lambda: nx.convert_node_labels_to_integers(
+                nx.cartesian_product(*map(nx.complete_graph, (3, 400)))
+            ),
+            2,
+        ),
+    ],
+)
+def test_near_cliques_keep_their_digits(make, delta):
+    graph = make()
     edges, x, conv = edges_of(graph), torch.rand(len(graph), 16), SGNConv(16, 16, delta, hidden_channels=16)
     single = conv(x, edges)
     double = conv.double()(x.double(), edges)

@@ -28,9 +28,9 @@ class Load(NamedTuple):
         return self._bytes(count, kept * self.layers + 1 if request.gradients else kept, request)
 
     def for_pairs(self, count: int, request: Request) -> int:
-        """The least bytes for so many carried pairs. A layer holds six vectors for each, and keeps some."""
-        kept = (1 + request.form.scaled) * (self.layers - 1) if request.gradients else 0
-        return self._bytes(count, 6 + kept, request)
+        """The least bytes for so many carried pairs, by the vectors that a step was measured to hold."""
+        training = 3 + (3 + request.form.scaled) * self.layers
+        return self._bytes(count, training if request.gradients else 5, request)
 
     def _bytes(self, rows: int, copies: int, request: Request) -> int:
         return rows * copies * self.channels * summing_type(request.dtype).itemsize

@@ -19,10 +19,14 @@ use super::sampling::{Systematic, merge_draws, uniform};
 use crate::runtime::{map_slices, part_count};
 use crate::{Ball, Buffer, Piece, Ragged, Result, Visitor};
 
-/// A factored row's sums may be this many times the difference that is left of them, which costs 7 bits.
-const MAX_CANCELLATION: f64 = 128.0;
 /// Past this many walks a row stays plain, so that a count which `f64` holds exactly is not lost in a larger sum.
 const MAX_WALKS: f64 = (1u64 << 44) as f64;
+
+/// How many times the difference that is left of them a factored row's sums may be. A longer row gathers more
+/// rounding, and its mean varies less between channels, which is all that a LayerNorm keeps.
+fn max_cancellation(len: usize) -> f64 {
+    (8192.0 / len as f64).clamp(8.0, 128.0)
+}
 
 /// How the level at distance δ is found and written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -183,7 +187,7 @@ impl<T: Real> RowWriter<'_, T> {
                 counts.factored.push((vertex, coefficient));
             }
         }
-        let keeps_digits = gross <= MAX_CANCELLATION * net && gross < MAX_WALKS;
+        let keeps_digits = gross <= max_cancellation(frontier.len()) * net && gross < MAX_WALKS;
         if keeps_digits {
             counts.factored.extend(parents.map(|parent| (sum_of(vertices[parent]), counts.paths[parent])));
             std::mem::swap(&mut counts.row, &mut counts.factored);
