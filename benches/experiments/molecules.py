@@ -18,8 +18,8 @@ MODELS = {
 SETS = {
     "ZINC": ("ZINC, MAE ↓", 4, 3, "epochs=160 width=48 layers=8 cycles=18"),
     "molhiv": ("molhiv, ROC AUC ↑", 1, 3, "epochs=20"),
-    "molbace": ("molbace, ROC AUC ↑", 1, 5, "epochs=20"),
-    "molesol": ("molesol, RMSE ↓", 3, 5, "epochs=50"),
+    "molbace": ("molbace, ROC AUC ↑", 1, 5, "epochs=20 layers=3 norm=1 drop=.3 batch=64 rate=.003"),
+    "molesol": ("molesol, RMSE ↓", 3, 5, "epochs=60 layers=3 norm=1 drop=.1 batch=64"),
     "CSL": ("CSL, accuracy ↑", 1, 5, "epochs=60 layers=2 delta=4 dfs=0 batch=30"),
 }
 RUNS = [
