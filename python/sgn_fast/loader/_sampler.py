@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from ..nn._arcs import Arcs, arcs_of
 from ..nn._batch import BatchStructure
 from ..nn._build import as_factors, as_rows, layer_job
 from ..nn._fold import Structure, fold
-from ..nn._sparse import Rows
+from ..nn._sparse import Rows, Sparse
+from ..nn._structure import shared_rows
 from ..nn._terms import Form, Terms
 
 # A pool holds from 2 to 16 times what a batch draws from it: as much as keeps all pools to this many entries.
@@ -38,19 +40,20 @@ class Sampler:
         edge_ids: bool,
         **folding: Any,
     ) -> None:
-        self.graph, self.fanouts = graph.native, fanouts
+        self.graph, self.fanouts = shared_rows(graph), fanouts
         self.has_arcs = neighbours or spec.mode == "bfs"
         largest = max((size for size in fanouts if size is not None), default=None)
         if given is not None:
-            _check_given(given, self.graph, fanouts)
+            _check_given(given, graph, fanouts)
 
         def structure(pool: int | None) -> Structure:
             if given is not None and (given.fanout is None) == (pool is None):
                 return given.cpu()  # type: ignore[no-any-return]
             settings = folding if given is None else folding | {"dtype": given.dtype}
-            return fold(
+            folded = fold(
                 graph, *spec[:2], max_degree=spec.max_degree, fanout=pool, transposes=False, **settings
             )
+            return _without_neighbours(folded) if pool and spec.mode == "bfs" else folded
 
         self.structures: dict[bool, Structure] = {}
         """By whether they are exact."""
@@ -82,7 +85,7 @@ class Sampler:
             scratch = np.zeros(self.graph.num_nodes + sums, np.int32)
         settings = form.mode, form._replace(delta=depth).num_rows, self.has_arcs, seed
         job = layer_job(ways_out=_WAYS_OUT)
-        vertices, drawn = _native.sample_batch(self.graph, seeds, sources, settings, scratch, job)
+        vertices, drawn = _native.sample_batch(self.graph.native, seeds, sources, settings, scratch, job)
         self.scratch = scratch
 
         n_id, neighbours = torch.from_numpy(vertices).long(), [as_rows(rows) for _, rows in drawn]
@@ -133,8 +136,21 @@ class Sampler:
             )
 
 
-def _check_given(structure: Structure, graph: _native.Graph, fanouts: list[int | None]) -> None:
-    structure.check_graph(_native.fingerprint(graph))
+def _without_neighbours(pools: Structure) -> Structure:
+    """Empties each vertex's first bfs term, which batches draw from the graph. At δ = 2 it is up to half."""
+    (terms,) = pools.layers
+    ptr, column, value = (array.numpy() for array in terms.factors[0].rows[:3])
+    lengths, kept = np.diff(ptr), np.ones(len(ptr) - 1, np.bool_)
+    kept[:: terms.form._replace(delta=terms.depth).num_rows] = False
+    entries = np.repeat(kept, lengths)
+    rows = as_rows(
+        [np.append(0, (lengths * kept).cumsum()).astype(np.int32), column[entries], value[entries]]
+    )
+    return replace(pools, layers=(replace(terms, factors=(Sparse(rows, None),)),))
+
+
+def _check_given(structure: Structure, graph: Graph, fanouts: list[int | None]) -> None:
+    structure.check_graph(_native.fingerprint(graph.native))
     if structure.fanout is not None and any(size is None or size > structure.fanout for size in fanouts):
         raise ValueError(
             f"search= was folded with fanout={structure.fanout}, so num_neighbors must be from 1 to that"

@@ -16,7 +16,8 @@ from .. import _native
 from ._sparse import moved
 from ._terms import Form, Terms, sum_of_products
 
-_SHALLOW = 4
+# Up to this δ, as in Rust, a graph gets all terms whether or not they can occur.
+SHALLOW = 4
 # With fewer rows, a second set of products would cost more than it saves.
 _FEW_ROWS = 1 << 14
 
@@ -25,7 +26,7 @@ def depth_classes(
     graph: _native.Graph, form: Form, job: _native.Job
 ) -> list[tuple[Tensor, _native.Graph]] | None:
     """The vertices and subgraph of each class of components, or None if one folding will do for all."""
-    if form.delta <= _SHALLOW or graph.num_nodes * form.num_rows < _FEW_ROWS:
+    if form.delta <= SHALLOW or graph.num_nodes * form.num_rows < _FEW_ROWS:
         return None
     depths = _native.depth_bounds(graph, form.spec, job)
     # Depths within a factor of two share a class.

@@ -29,10 +29,11 @@ from ._build import (
     layer_job,
     summing_type,
 )
+from ._by_depth import SHALLOW
 from ._memory import Load, ensure_room, estimated_pairs
 from ._prepare import with_arcs
 from ._sparse import Rows
-from ._structure import host_edges
+from ._structure import host_edges, shared_rows
 from ._terms import SummedTerms
 
 if TYPE_CHECKING:
@@ -73,7 +74,9 @@ def infer(
             raise ValueError(f"edge_attr has {len(edge_attr)} rows, but edge_index lists {listed}")
         if model.carry or len(x) == 0:
             return _all_at_once(model, x, graph, edge_attr, batch, job)
-        return _Inference(model, x, graph, edge_attr, job, max_memory).run(batch, progress_of)
+        inference = _Inference(model, x, graph, edge_attr, job, max_memory)
+        del graph
+        return inference.run(batch, progress_of)
 
 
 def _all_at_once(
@@ -130,23 +133,24 @@ class _Inference:
         max_memory: int | None,
     ) -> None:
         conv, count = model._first, len(x)
-        self.model, self.x, self.graph, self.edge_attr, self.job = model, x, graph.native, edge_attr, job
+        self.model, self.x, self.edge_attr, self.job = model, x, edge_attr, job
+        self.graph = shared_rows(graph)
         self.device, self.dtype, self.form = conv.weight.device, conv.weight.dtype, conv.form
         self.home = x.device if isinstance(x, Tensor) else torch.device("cpu")
-        self.depth = (
-            int(_native.depth_bounds(self.graph, self.form.spec, job).max()) if conv.delta > 4 else conv.delta
-        )
+        self.depth = conv.delta
+        if conv.delta > SHALLOW:
+            self.depth = int(_native.depth_bounds(graph.native, self.form.spec, job).max())
         self.terms = self.form._replace(delta=self.depth).num_rows
         self.shared_sums = count * (self.terms if conv.mode == "dfs" else self.depth > 1)
         self.channels = conv.term_channels or model.hidden_channels
         self.pooled = not _is_row_wise(model.norms[0])
         self.states_in_table = conv.term_channels is None and self.dtype == summing_type(self.dtype)
 
-        with_arcs = edge_attr is not None or conv.neighbour_weight is not None
-        listed = graph.listing.edge_index if with_arcs else np.empty((2, 0), np.int64)
+        has_arcs = edge_attr is not None or conv.neighbour_weight is not None
+        listed = graph.listing.edge_index if has_arcs else np.empty((2, 0), np.int64)
         self._reserve(listed.shape[1], max_memory)
         self.arcs: tuple[Tensor, Arcs] | None = None
-        if with_arcs:
+        if has_arcs:
             edges = torch.tensor(listed, dtype=torch.int64)
             self.arcs = arcs_of(edges, count, summing_type(self.dtype)).by_target(count)
         self.kept: list[tuple[int, tuple[Any, Any]]] | None = None
@@ -159,24 +163,19 @@ class _Inference:
         table = (count + self.shared_sums) * self.channels
         fixed = size * (table + count * (states * model.hidden_channels + model.out_channels))
         # Each listing may give two arcs, which are sorted.
-        on_host = 160 * listed_edges + (fixed if self.home.type == "cpu" else 0)
-        self.job.count_as_used(on_host)
+        held = 160 * listed_edges
         if self.home.type != "cpu":
-            ensure_room(
-                fixed, self.home, "all vertices' states", "Pass x on the host, which then holds them."
-            )
-            fixed_elsewhere = fixed
-        else:
-            fixed_elsewhere = 0
+            ensure_room(fixed, self.home, "all vertices' states", "With x on the host, they are kept there.")
+        held += fixed if self.home.type == "cpu" or max_memory is not None else 0
+        self.job.count_as_used(held)
         self.chunk_bytes = _CHUNK_BYTES
         self.slice_bytes = _HOST_SLICE_BYTES if self.device.type == "cpu" else _DEVICE_SLICE_BYTES
         if max_memory is not None:
-            self.job.count_as_used(fixed_elsewhere)
             # Rust holds the graph, dfs's counts for each arc and row, and each thread's scratch.
             arcs, rows = 2 * self.graph.num_edges, count * self.terms
             native = arcs * 4 + count * (24 + 10 * self.job.threads)
             native += arcs * self.terms * 4 + rows * 80 if self.form.mode == "dfs" else 0
-            share = max((max_memory - on_host - fixed_elsewhere - native) // 16, 1 << 14)
+            share = max((max_memory - held - native) // 16, 1 << 14)
             self.chunk_bytes, self.slice_bytes = min(self.chunk_bytes, share), min(self.slice_bytes, share)
             self.job.count_as_used(2 * self.slice_bytes)
 
@@ -291,7 +290,7 @@ class _Inference:
 
         settings = FoldSettings.of(self.form._replace(delta=self.depth), self.dtype)
         largest = _native.fold_in_chunks(
-            self.graph, settings, self.chunk_bytes, (taker(0), taker(1)), self.job
+            self.graph.native, settings, self.chunk_bytes, (taker(0), taker(1)), self.job
         )
         check_coefficients(largest, self.form, self.dtype)
         self.kept = kept or None

@@ -18,7 +18,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from .. import _native
 from .._checks import Spec
-from .._graph import as_graph
+from .._graph import Graph, as_graph
 from .._result import Search
 from ._build import Request, build, layer_job, summing_type
 from ._carried import Pairs
@@ -70,6 +70,7 @@ _entries = WeakIdKeyDictionary()
 _recent: deque[tuple[weakref.ref[Tensor], weakref.ref[_CacheEntry]]] = deque()
 # A structure's copy on the device and in the type that it was last asked for.
 _converted = WeakIdKeyDictionary()
+_shared: weakref.WeakValueDictionary[int, Graph] = weakref.WeakValueDictionary()
 
 
 def structure_for(
@@ -118,6 +119,16 @@ def memo_of(edge_index: Tensor) -> dict[object, Any]:
     """A dict that lasts as long as the contents of `edge_index` do. Call it right after `structure_for`."""
     entry: _CacheEntry | None = _entries.get(edge_index)
     return {} if entry is None else entry.memo
+
+
+def shared_rows(graph: Graph) -> Graph:
+    """The graph without its listing. Loaders and inference that are in use at once hold one copy of it."""
+    for other in list(_shared.values()):
+        if other == graph:
+            return other
+    rows = Graph._from_native(graph.native)
+    _shared[id(rows)] = rows
+    return rows
 
 
 def _entry_of(edge_index: Tensor, num_nodes: int) -> _CacheEntry | None:
