@@ -28,8 +28,8 @@ _SAMPLED_ROOTS = 32
 # Edge mode runs a 1-WL for each edge, which takes as many rounds as its ball is deep.
 _MAX_EDGE_DELTA = 5
 # Seconds of the calling thread's own work, so that a busy machine draws the same page.
-ROUNDS_SECONDS = 0.8
-EDGE_SECONDS = 0.6
+ROUNDS_SECONDS = 0.6
+EDGE_SECONDS = 0.4
 
 _Colouring = dict[str, Any]
 

@@ -60,7 +60,7 @@ def _by_root(search: Search, view: View, sets: defaultdict[bytes, int], engine: 
         eta[inside] = blocks[block[inside]]
         np.bitwise_or.at(eta, heads, blocks)
         eta[search.root_ptr[:-1]] = 0
-        bridges = place[np.column_stack([above[bridged], bridged])].tolist()
+        bridges = list(zip(place[above[bridged]].tolist(), place[bridged].tolist(), strict=True))
         columns["blocks"] = numbered(blocks), search.target_ptr
         columns["bridges"] = bridges, bridged.searchsorted(search.root_ptr)
     columns["eta"] = numbered(eta), search.root_ptr
