@@ -25,7 +25,7 @@ import pandas
 import polars
 import pyarrow.csv
 from distributed import Client, LocalCluster
-from harness import load, peak_bytes, race
+from harness import load, peak_bytes, race, resident_bytes
 
 import sgn_fast
 from sgn_fast._result import ARRAY_NAMES
@@ -144,19 +144,15 @@ def dask(data, scratch):
     print(f"one worker {times[0]:.1f} s, two {times[1]:.1f} s; speed-up {times[0] / times[1]:.2f}")
 
 
-def memory_status(field):
-    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
-
-
 def worker(data, scratch):
     """The peak memory of a Dask worker, beside the size of the graph."""
     graph = sgn_fast.Graph(random_edges(10**6, 4 * 10**7))
     options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**options) as cluster, Client(cluster) as client:
         sgn_fast.write([[0], [1]], scratch / "imports", client=client)
-        (before,) = client.run(memory_status, "VmRSS").values()
+        (before,) = client.run(resident_bytes, "VmRSS").values()
         sgn_fast.write(graph, scratch / "store", 1, roots=range(20_000), shard_bytes=4 << 20, client=client)
-        (peak,) = client.run(memory_status, "VmHWM").values()
+        (peak,) = client.run(resident_bytes, "VmHWM").values()
     added, size = peak - before, 8 * (graph.num_nodes + graph.num_edges)
     print(f"{added / 1e6:.0f} MB for a graph of {size / 1e6:.0f} MB; ratio {added / size:.2f}")
 

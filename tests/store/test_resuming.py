@@ -199,6 +199,13 @@ def test_a_shard_moved_behind_a_link_is_left_alone(tmp_path):
     assert contents(tmp_path / "outside") == before
 
 
+def test_shards_left_by_a_copy_are_not_in_the_way(tmp_path, sound):
+    store = sgn_fast.write(EDGES, tmp_path / "store", **OPTIONS).path
+    shutil.copytree(sgn_fast.write(EDGES, tmp_path / "other", 1).path, store, dirs_exist_ok=True)
+    sgn_fast.write(EDGES, store, overwrite=True, **OPTIONS)
+    assert contents(store) == sound
+
+
 def test_the_old_store_serves_while_its_replacement_is_written_and_resumed(tmp_path):
     old, options = sgn_fast.write(EDGES, tmp_path, 1), {"shard_bytes": 300, "overwrite": True}
     with pytest.raises(KeyboardInterrupt):

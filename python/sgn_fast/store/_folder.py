@@ -15,7 +15,7 @@ from pathlib import Path
 
 from .._job import ProgressBar
 from .._result import ARRAY_NAMES
-from ._arrays import ArrayFile, ArrayWriter, StoreError
+from ._arrays import ArrayFile, ArrayWriter, StoreError, found_shape
 from ._chunks import unmap_chunks
 from ._disk import BackgroundSync, is_plain_file, is_plain_folder, move, sync
 from ._inputs import Pieces
@@ -66,8 +66,14 @@ def check_unobstructed(store: Path, manifest: Manifest) -> None:
     files = manifest.files(store)
     others = {folder for folder in {file.parent for file in files} if not is_plain_folder(folder)}
     for path in sorted(others | (set(files) - own_files(store))):
-        if os.path.lexists(path):
+        if os.path.lexists(path) and not _is_whole_shard(path.parent):
             raise FileExistsError(f"{path} is no part of the store, but is in its way; move it elsewhere")
+
+
+def _is_whole_shard(folder: Path) -> bool:
+    """One that the manifest does not list is left when a smaller store is copied over a larger."""
+    files = files_in(folder, ARRAY_NAMES)
+    return bool(SHARD.fullmatch(folder.name)) and all(is_plain_file(f) and found_shape(f) for f in files)
 
 
 class Folder:

@@ -214,9 +214,9 @@ def _plan_within_room(source: _Source, shard_bytes: int, room: int, store: Path,
         if room > 0:
             spec = Spec(base.delta, base.mode, base.max_degree)
             cap = _native.fitting_cap(base.graph.native, spec, source.roots, room, source.job)
-        advice = "make room or lower delta" + (
-            "" if cap is None else f", or pass max_degree={cap}, under which it fits"
-        )
+        advice = "make room or lower delta"
+        if cap is not None:
+            advice += f", or pass max_degree={cap}, under which it fits"
         if isinstance(folder, Replacement):
             advice = f"the old store stays until the new one is complete, so delete it first, or {advice}"
         raise OSError(
