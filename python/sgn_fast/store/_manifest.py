@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from .. import _native
-from .._checks import Mode, check_delta, check_max_degree, check_mode, whole_number
+from .._checks import check_delta, check_max_degree, check_mode, whole_number
 from .._result import ARRAY_NAMES
 from ._arrays import ArrayInfo, StoreError, check_plain, new_hash
 
@@ -45,7 +45,7 @@ class Settings:
     """With the input arrays, all that decides a store's bytes. `names` is the kind of its vertex names."""
 
     delta: int
-    mode: Mode
+    mode: str
     num_nodes: int
     shard_bytes: int
     names: str | None
