@@ -1,4 +1,4 @@
-"""The trials that chose the settings of OGB's sets in `molecules`. They never score a test molecule."""
+"""The trials that chose the settings of molbace and molesol in `molecules`. They never score a test molecule."""
 
 import functools
 
@@ -7,12 +7,6 @@ from .runs import Experiment, Records, Run
 from .tables import markdown
 
 TRIALS = {
-    "molhiv": [
-        "epochs=12 layers=2 norm=1 drop=.5 batch=256 rate=.003",
-        "epochs=12 layers=4 norm=1 drop=.3 batch=256 rate=.003",
-        "epochs=12 layers=4 drop=.2 batch=256 rate=.003 decay=.5",
-        "epochs=12 layers=3 norm=1 drop=.3 batch=256 rate=.003 virtual=1",
-    ],
     "molbace": [
         "epochs=20 layers=3 norm=1 drop=.3 batch=64 rate=.003",
         "epochs=20 layers=3 drop=.1 batch=64 rate=.003",
