@@ -20,9 +20,9 @@ from .tables import lead, markdown, spread
 from .training import accuracy
 
 SETTINGS = {
-    "photo": "steps=600 drop=.5",
-    "computers": "steps=600 drop=.5",
-    "tolokers": "steps=600 drop=.2",
+    "photo": "steps=200 drop=.5",
+    "computers": "steps=200 drop=.5",
+    "tolokers": "steps=400 drop=.2",
 }
 MODES = {"SGN-BF": "bfs", "SGN-DF": "dfs"}
 WAYS = ("whole", "batches")
@@ -66,7 +66,7 @@ def score(run: Run, folder: Path, device: str) -> Score:
         dropout=run.setting("drop"),
         input_dropout=0,
     ).to(device)
-    optimiser = torch.optim.Adam(model.parameters(), 0.005, weight_decay=5e-5, fused=True)
+    optimiser = torch.optim.Adam(model.parameters(), 0.01, weight_decay=5e-5, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
 
     def losses() -> Iterator[Tensor]:

@@ -67,7 +67,7 @@ class SearchLoader(torch.utils.data.DataLoader[Any]):
             raise TypeError(
                 f"search= must come from fold or Structure.load, not be a {type(search).__name__}"
             )
-        spec = settle_spec(delta, mode, max_degree, search and search.form.spec)
+        spec = settle_spec(delta, mode, max_degree, None if search is None else search.form.spec)
         with ProgressBar(progress) as bar:
             graph = as_graph(data, None, layer_job(bar, threads, max_memory))
         collate = _Collator(

@@ -81,7 +81,7 @@ def build(graph: _native.Graph, search: Search | SearchArrays | None, request: R
         if classes is not None:
             return TermsByDepth.of(form, [(vertices, fold(part, None, form)) for vertices, part in classes])
         if search is None:
-            search = SearchArrays(*form.spec, *_native.search(graph, form.spec, None, job)[1:])
+            search = SearchArrays._make((*form.spec, *_native.search(graph, form.spec, None, job)[1:]))
         nearby = fold(graph, None, form.of_nearby()) if form.nearby else None
         return number_pairs(search, form, nearby, device, summing_type(dtype), job)
 

@@ -237,10 +237,11 @@ def fold(
 def settle_spec(delta: int | None, mode: str | None, max_degree: int | None, known: Spec | None) -> Spec:
     """The settings that were given, filled in from those of a search or structure, which they must match."""
     defaults = known or Spec(2, "bfs")
-    given = (delta, mode, max_degree)
     spec = search_spec(
-        *(default if value is None else value for value, default in zip(given, defaults, strict=True))
-    )  # type: ignore[arg-type]
+        defaults.delta if delta is None else delta,
+        defaults.mode if mode is None else mode,
+        defaults.max_degree if max_degree is None else max_degree,
+    )
     if known is not None and spec != known:
         raise ValueError(f"the search was made with {describe(known)}, but this call has {describe(spec)}")
     return spec

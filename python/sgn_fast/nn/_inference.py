@@ -197,7 +197,7 @@ class _Inference:
             if not self.states_in_table:
                 for rows in self._slices(0, count, 2 * width):
                     own = h[rows].to(self.device)
-                    table[rows] = own if conv.narrow is None else conv.narrow(own)
+                    table[rows] = conv.get_submodule("narrow")(own) if conv.term_channels else own
             table[count:] = 0
             if index == model.num_layers - 1 and model.jk is None and not self.pooled:
                 self._layer(index, h, table, out, progress, decoded=True)

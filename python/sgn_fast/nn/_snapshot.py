@@ -62,7 +62,7 @@ def version_of(tensor: Tensor) -> int | None:
 
 
 def plain_tensor(edge_index: Tensor) -> Tensor:
-    return edge_index.as_tensor() if isinstance(edge_index, EdgeIndex) else edge_index  # type: ignore[no-any-return]
+    return edge_index.as_tensor() if isinstance(edge_index, EdgeIndex) else edge_index
 
 
 def _versions_of(edge_index: Tensor) -> list[int | None] | None:

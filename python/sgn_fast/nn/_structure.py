@@ -159,7 +159,7 @@ def host_edges(edge_index: Tensor, num_nodes: int) -> Tensor:
         return edges
     if edges.shape != (num_nodes, num_nodes):
         raise ValueError(f"the adjacency matrix is {tuple(edges.shape)}, but x has {num_nodes} vertices")
-    entries = edges.to_sparse_coo().coalesce()
+    entries: Tensor = edges.to_sparse_coo().coalesce()
     if (entries.values() != 1).any():
         raise ValueError("SGN layers use the structure alone and would ignore the adjacency matrix's weights")
     return entries.indices().flip(0)

@@ -316,7 +316,8 @@ impl<'a> PathCounts<'a> {
                 queue[0] = ancestor as u32;
                 let descendants = &mut self.descendants[ancestor * depth..][..depth];
                 for count in &mut descendants[1..=searched - distance] {
-                    for parent in std::mem::replace(&mut start, end)..end {
+                    let parents = std::mem::replace(&mut start, end)..end;
+                    for parent in parents {
                         let children = children(queue[parent] as usize);
                         visits += children.len();
                         for &child in children {

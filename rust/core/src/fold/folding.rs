@@ -89,6 +89,7 @@ pub struct Folded<T: Pod> {
 ///
 /// The reader keeps a table of the vertex states, followed by *shared sums* that start at zero: one for each
 /// vertex in bfs, and one for each vertex and term in dfs. All chunks of sums come before the first of rows.
+#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
 pub enum Chunk<T: Pod> {
     /// The product of `factors` and the states is to be added to the shared sums.
     Sums {
