@@ -25,6 +25,7 @@ Columns: TypeAlias = tuple[int, int] | tuple[str, str]
 
 
 _ROW_NUMBERS = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_0__")
+_TIME = re.compile(r"1[0-9]{9}(?:[0-9]{3})?|[0-9]{4}-[0-9]{2}-[0-9]{2}\b.*")
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 20_000, 12
 # Weights and times overlap with ids by chance, so a rival pair must be clearly ahead.
 _MARGIN = 1.25
@@ -156,6 +157,7 @@ def _needs_check(ends: Ends, names: Sequence[str], width: int) -> bool:
 
 
 def _doubt(ends: Ends, names: Sequence[str], cells: dict[int, list[str]]) -> str | None:
+    """Why the sample speaks against the ends, if it does."""
     first, second = ends.columns
     values = {column: {cell.removesuffix(".0") for cell in cells[column]} - {""} for column in cells}
     own = jaccard(values[first], values[second])
@@ -174,35 +176,47 @@ def _doubt(ends: Ends, names: Sequence[str], cells: dict[int, list[str]]) -> str
             if column in ends.columns:
                 return f"column {column} seems to hold measurements"
             del values[column]
+    of_things = [column for column in values if column < len(names) and could_name_vertices(names[column])]
     # Two kinds of thing need not overlap at all.
-    of_things = [
-        column for column, name in enumerate(names) if column in values and could_name_vertices(name)
-    ]
     if of_things == [first, second] and two_kinds(names[first], names[second]):
         return None
-    counts_rows = _counts_rows(cells[first])
-    for pair in combinations(sorted(values), 2):
-        left, right = (values[column] for column in pair)
-        overlap, few = jaccard(left, right), len(left & right) <= _FEW_VALUES
-        if pair == ends.columns or not overlap:
-            continue
-        if set(pair).isdisjoint(ends.columns):
-            # Two ratings, or the start and end of a contact, overlap as ends do.
-            is_rival = overlap > 2 * own and not (few and own) and not (own > 0.1 and _is_span(cells, pair))
-        else:
-            # The kind of a relation has far fewer values than the end that it would stand for.
-            scarce = 2 * min(len(values[first]), len(values[second])) < min(len(left), len(right))
-            is_rival = overlap > own * (1 if scarce else _MARGIN)
-            is_rival &= not (few and overlap < 0.15 and len(cells[first]) > 50)
-        if is_rival and not (own > 0.2 and _is_simple(cells, ends.columns) and not _is_simple(cells, pair)):
+    for pair in combinations(values, 2):
+        if pair != ends.columns and _is_rival(pair, ends.columns, cells, values):
             return f"columns {pair[0]} and {pair[1]} have more values in common"
-        # Where edges are about as many as vertices, their numbers overlap with the ends.
-        if counts_rows and first not in pair and not few and overlap > 0.15:
-            return f"column {first} seems to number the rows"
+    if len(values) > 2 and not own and all(map(_TIME.fullmatch, values[first])):
+        return f"column {first} seems to hold times"
     unique = len(values[first]) == len(cells[first]) > 1
-    if (counts_rows and not own) or (unique and names and words_of(names[first]) in (["id"], ["index"])):
+    if (
+        unique
+        and names
+        and (words_of(names[first]) in (["id"], ["index"]) or (len(of_things) > 2 and own < 0.2))
+    ):
+        return f"column {first} seems to name the rows"
+    # Row numbers overlap with the ends where edges are about as many as vertices. So do a tree's children.
+    others = [values[column] for column in values if column not in ends.columns]
+    overlaps = [jaccard(values[second], other) for other in others if len(other) > _FEW_VALUES]
+    margin = 1 if len(values[second]) == len(cells[second]) else 2
+    could_be_tree = own > max(0.3, margin * max([0, *overlaps]))
+    if _counts_rows(cells[first]) and (not own or (overlaps and not could_be_tree)):
         return f"column {first} seems to number the rows"
     return None
+
+
+def _is_rival(
+    pair: tuple[int, int], ends: tuple[int, int], cells: dict[int, list[str]], values: dict[int, set[str]]
+) -> bool:
+    """Whether a pair of columns overlaps more than the ends do, and not as weights and times often do."""
+    (left, right), (first, second) = ([values[column] for column in two] for two in (pair, ends))
+    overlap, own, few = jaccard(left, right), jaccard(first, second), len(left & right) <= _FEW_VALUES
+    if overlap <= own or (own > 0.2 and _is_simple(cells, ends) and not _is_simple(cells, pair)):
+        return False
+    if set(pair).isdisjoint(ends):
+        # Two ratings, or the start and end of a contact, overlap as ends do.
+        return overlap > 2 * own and not (few and own) and not (own > 0.1 and _is_span(cells, pair))
+    if few and overlap < 0.15 and len(cells[0]) > 50:
+        return False
+    # The kind of a relation has far fewer values than the end that it would stand for.
+    return overlap > _MARGIN * own or 2 * min(len(first), len(second)) < min(len(left), len(right))
 
 
 def _is_simple(cells: dict[int, list[str]], pair: tuple[int, int]) -> bool:

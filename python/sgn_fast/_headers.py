@@ -86,9 +86,12 @@ def named_ends(names: Sequence[str], beyond_doubt: bool = False) -> tuple[int, i
 
 def name_things(names: Sequence[str]) -> tuple[int, int] | None:
     """The first two columns, if their names are those of kinds of thing, as user_id and item are."""
-    words = [set(words_of(name)) for name in names[:2]]
     known = _THINGS | _ID_WORDS | _RELATIONS
-    return (0, 1) if len(words) == 2 and all(side & _THINGS and side <= known for side in words) else None
+    fits = [
+        (len(words) > 1 and words[-1] == "id") or (not _THINGS.isdisjoint(words) and known.issuperset(words))
+        for words in map(words_of, names[:2])
+    ]
+    return (0, 1) if fits == [True, True] else None
 
 
 def two_kinds(first: str, second: str) -> bool:

@@ -22,6 +22,9 @@ pytestmark = pytest.mark.filterwarnings("error")
 TRIANGLE, PATH = "1-2 2-3 1-3", "1-2 2-3"
 PRISM = "0 1 2 3\n1 0 2 4\n2 0 1 5\n3 0 4 5\n4 1 3 5\n5 2 3 4\n"
 WHEEL = "0 1 2 3 4 5\n1 2 5\n2 3\n3 4\n4 5\n"
+RING = " ".join(f"{i}-{i % 40 + 1}" for i in range(1, 41))
+GRAPHML = '<graphml><graph edgedefault="undirected"><edge source="é" target="b"/></graph></graphml>'
+GEXF = '<gexf xmlns="http://gexf.net/1.3"><graph><edges><edge source="a" target="b"/></edges></graph></gexf>'
 K4 = "4 6\n2 3 4\n1 3 4\n1 2 4\n1 2 3\n"
 
 
@@ -86,9 +89,18 @@ def assert_is(graph, expected):
         ("e.net", '*Vertices 3\n1 "x"\n2 "y"\n3 "z"\n*Edges 2\n1 2\n\n2 3\n', "x-y y-z"),
         ("e.net", '% c\n*Network n\n*Vertices 4\n*Arcslist\n1 2 3\n*Arcs :2 "r"\n2 3\n', TRIANGLE + " 4"),
         ("e.gml", "graph [\n node [ id 1 ]\n node [ id 2 ]\n edge [ source 1 target 2 ]\n]", "1-2"),
+        ("e", 'graph [ node [ id "a" ] node [ id "b" ] edge [ source "a" target "b" ] ]', "a-b"),
+        ("e", b'<?xml version="1.0" encoding="ISO-8859-1"?>' + GRAPHML.encode("latin-1"), "é-b"),
+        (
+            "e",
+            GRAPHML.replace("<graph ", '<key id="k" attr.name="p" attr.type="vector_float"/><graph '),
+            "é-b",
+        ),
+        ("e", GEXF, "a-b"),
+        ("e.txt", "".join(f"{i} {i % 40 + 1} {i * 7 % 30 + 1}\n" for i in range(1, 41)), RING),
         ("e", 'Creator "x"\ngraph\n[ node [ id 5 label "a" ] node [ id 7 label "a" ] ]', "5 7"),
     ],
-    ids=lambda value: value[:30],
+    ids=lambda value: str(value)[:30],
 )
 def test_read_unasked(read, name, content, expected):
     assert_is(read(name, content), expected)
@@ -107,6 +119,9 @@ def test_read_unasked(read, name, content, expected):
         ("0,10,11\n1,11,12\n2,12,10\n", {"columns": (1, 2)}, (3, 3)),
         ("".join(f"{i} {i} {(i * 7 + 1) % 40} 0.5\n" for i in range(40)), {"columns": (1, 2)}, (40, 36)),
         ("when,who,whom\n100,1,2\n120,2,3\n140,3,1\n", {"columns": ("who", "whom")}, (3, 3)),
+        ("review_id,user_id,shop_id\nr1,u1,s1\nr2,u1,s2\n", {"columns": (1, 2)}, (3, 2)),
+        ("1700000000 7 a\n1700000020 7 b\n", {"columns": (1, 2)}, (3, 2)),
+        ("".join(f"{i} {i % 5} {100 + i % 20}\n" for i in range(60)), {"columns": (1, 2)}, (25, 20)),
         ("drug,target,source\nd1,t1,db\nd2,t2,db\n", {"columns": (0, 1)}, (4, 2)),
         ("user_id,item_id,rating\n1,1,5\n1,2,3\n2,1,4\n3,2,1\n", {"bipartite": True}, (5, 4)),
         ("# user movie\n1 1\n1 2\n", {"bipartite": True}, (3, 2)),
@@ -246,7 +261,8 @@ def test_parts_of_an_edge_list(tmp_path):
 @pytest.mark.parametrize("write", [nx.write_pajek, nx.write_gml, nx.write_graphml, nx.write_gexf])
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
 def test_a_file_that_states_its_kind_brings_it(tmp_path, write, kind):
-    source = kind([("Zoë", "b & c"), ("Zoë", "b & c"), ("b & c", "d"), ("d", "d")])
+    source = kind()
+    source.add_edges_from([("Zoë", "b & c"), ("Zoë", "b & c"), ("b & c", "d"), ("d", "d")])
     source.add_node("e")
     write(source, tmp_path / "file")
     graph = pickle.loads(pickle.dumps(read_graph(tmp_path / "file")))

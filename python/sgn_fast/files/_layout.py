@@ -117,13 +117,11 @@ def find_layout(text: str, request: Request) -> Layout:
     rows, header = top.rows, request.header
     if not rows:
         return Layout(top.separator, 2, 1, Ends((0, 1), "columns"))
-    if (
-        request.delimiter is None
-        and re.match(r"\w+::\w", top.text(rows[-1]), re.ASCII)
-        and top.text(rows[-1])[0].isdigit()
-    ):
+    if request.delimiter is None and re.match("[0-9]+::[0-9]", top.text(rows[-1])):
         raise LineError(
-            rows[-1].line, "the cells seem to have '::' between them; pass delimiter='::' (--delimiter)"
+            rows[-1].line,
+            "the cells seem to have '::' between them; pass delimiter='::' (--delimiter). "
+            "Ratings, whose users and items are numbered apart, also need bipartite=True (--bipartite)",
         )
     width = max(_usual_width(rows)[0], 2)
     named = None if header is False else _named_header(top, width, request)

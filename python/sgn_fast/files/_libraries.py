@@ -8,16 +8,17 @@ import io
 import re
 import tempfile
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from .._buffers import as_numpy, from_texts
-from .._ends import find_column
+from .._ends import find_column, shown
 from .._graph import _detached
 from .._listing import Listing, column, column_names
 from .._sources import list_edges
 from ._ids import plain_integers
-from ._parts import Part
+from ._parts import Part, open_part
 from ._request import Request
 
 # About what each library holds for a character of the file.
@@ -61,6 +62,10 @@ def read_gml(part: Part, request: Request) -> Listing:
     text = re.sub(
         r"&#\w+;", lambda found: html.escape(html.unescape(found[0]), False).replace('"', "&quot;"), text
     )
+    if re.search(r'\bnode\s*\[\s*id\s+"', text):
+        # Gephi writes ids as text, which the format and igraph forbid.
+        graph = _networkx("gml", lambda networkx: networkx.parse_gml(text, label=None))
+        return _listing(graph, request, ["label"], list(graph))
     graph = _igraph("GML", text)
     listing = _listing(graph, request, ["label", "name", "id"], range(graph.vcount()))
     is_stated = "multigraph" in graph.attributes() and bool(graph["multigraph"])
@@ -69,25 +74,42 @@ def read_gml(part: Part, request: Request) -> Listing:
 
 def read_xml(part: Part, request: Request) -> Listing:
     """GraphML or GEXF."""
-    format, networkx = request.chosen["format"], _library("networkx")
-    text = _whole_text(part, request, _NETWORKX_BYTES)
+    format, text = request.chosen["format"], _whole_text(part, request, _NETWORKX_BYTES)
+    # networkx would read only the first graph, and drop what is inside a group unless yEd marked it.
+    if text.count("</graph>") > 1 + text.count('yfiles.foldertype="group"'):
+        raise ValueError("the file holds several graphs, or graphs within vertices; save each in its own")
+    data = re.sub(r"^<\?xml[^>]*>", "", text).encode()
+    if "\ufffd" in text:
+        # The XML parser knows the encodings that a file may declare.
+        with open_part(part.path, request) as again:
+            data = again.bytes.read()
+    # The versions of GEXF list vertices and edges alike, and networkx knows few of them.
+    data = re.sub(rb"""xmlns=["'][^"']*gexf[^"']*["']""", b'xmlns="http://www.gexf.net/1.2draft"', data)
+
+    def parse(data: bytes) -> Any:
+        return _networkx(format, lambda networkx: getattr(networkx, f"read_{format}")(io.BytesIO(data)))
+
+    try:
+        graph = parse(data)
+    except ValueError:
+        # An attribute of a type that networkx does not know, such as a vector, need not cost the graph.
+        graph = parse(
+            re.sub(rb"(?s)<(key|data|attributes|attvalues)\b(?:[^>]*/>|.*?(?:</\1>|\Z))", b"", data)
+        )
+    return _listing(graph, request, [], list(graph))
+
+
+def _networkx(format: str, read: Callable[[Any], Any]) -> Any:
+    networkx = _library("networkx")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            if format == "graphml":
-                # networkx would drop what is inside a group, unless yEd marked it.
-                if text.count("</graph>") > 1 + text.count('yfiles.foldertype="group"'):
-                    raise ValueError("it holds several graphs, or graphs within vertices")
-                graph = networkx.parse_graphml(text)
-            else:
-                version = re.search(r"gexf\.net/(1\.\d(?:draft)?)", text)
-                graph = networkx.read_gexf(io.StringIO(text), version=version[1] if version else "1.2draft")
+            return read(networkx)
     except MemoryError:
         raise
     except Exception as error:
         # What networkx raises for damage ranges from ParseError to KeyError.
         raise ValueError(f"networkx cannot read this as {format} ({type(error).__name__}: {error})") from None
-    return _listing(graph, request, [], list(graph))
 
 
 def _library(name: str) -> Any:
@@ -95,7 +117,7 @@ def _library(name: str) -> Any:
         return importlib.import_module(name)
     except ImportError:
         raise ImportError(
-            f'this format needs {name}: pip install ".[formats]" in the clone of sgn-fast'
+            f'this format needs {name}: pip install ".[formats]" in a clone of sgn_fast'
         ) from None
 
 
@@ -104,11 +126,7 @@ def _whole_text(part: Part, request: Request, bytes_per_char: int) -> str:
     for data, _ in part.blocks():
         request.job.count_as_used(bytes_per_char * len(data))
         blocks.append(data.decode())
-    text = "".join(blocks)
-    if "\ufffd" in text and not request.encoding:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise ValueError(f"line {line} is not UTF-8; pass encoding= (--encoding), such as 'latin-1'")
-    return text.lstrip()
+    return "".join(blocks).lstrip()
 
 
 def _igraph(format: str, text: str) -> Any:
@@ -128,19 +146,18 @@ def _listing(graph: Any, request: Request, attributes: list[str], names: Any) ->
     """Names the vertices by the first of the `attributes` that tells them all apart, or else by `names`."""
     listing = list_edges(graph, None, request.job)
     for attribute in attributes:
-        labels = column(listing.vertex_columns, attribute)
-        if (
-            labels
-            and len(set(labels)) == len(labels)
-            and all(label != "" and label == label for label in labels)
-        ):
+        labels = column(listing.vertex_columns, attribute) or []
+        if not request.encoding and (damaged := [label for label in labels if "\ufffd" in str(label)]):
+            raise ValueError(
+                f"{shown(damaged[0])} is not UTF-8; pass encoding= (--encoding), such as 'latin-1'"
+            )
+        # A missing label is empty, None or NaN.
+        texts = {_as_text(label) for label in labels if label not in ("", None) and label == label}
+        if labels and len(texts) == len(labels):
             names = labels
             break
     if not isinstance(names, range):
-        # igraph reads every number as a float.
-        names = plain_integers(
-            from_texts(f"{name:.17g}" if isinstance(name, float) else name for name in names)
-        )
+        names = plain_integers(from_texts(map(_as_text, names)))
         names = as_numpy(names).copy() if names.type == "int64" else names
     if request.edge_column is not None:
         known = column_names(listing.edge_columns)
@@ -148,3 +165,8 @@ def _listing(graph: Any, request: Request, attributes: list[str], names: Any) ->
             listing.edge_columns, known[find_column(request.edge_column, known, len(known))]
         )
     return _detached(listing, request.job)._replace(names=names)
+
+
+def _as_text(name: Any) -> str:
+    """igraph reads every number as a float."""
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
