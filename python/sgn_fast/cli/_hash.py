@@ -7,6 +7,7 @@ table with the columns vertex and hash.
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -80,7 +81,7 @@ def _classes(options: Namespace) -> Iterator[object]:
                 graph.listing._replace(vertex_columns=vertex_columns, edge_columns=edge_columns)
             )
         )
-    keywords = limits(options) | {name: name for name in labels}
+    keywords: dict[str, Any] = limits(options) | {name: name for name in labels}
     yield from isomorphism_classes(graphs, **keywords).tolist()
 
 

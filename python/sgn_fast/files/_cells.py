@@ -112,7 +112,7 @@ def _even_blanks(data: bytes) -> bytes:
         return data
     keep = chars != ord(" ")
     keep[1:] |= keep[:-1] & (chars[:-1] != ord("\n"))
-    return chars[keep].tobytes().replace(b" \n", b"\n").removesuffix(b" ")
+    return bytes(chars[keep].data).replace(b" \n", b"\n").removesuffix(b" ")
 
 
 def _ends_in_quote(separator: str) -> str:

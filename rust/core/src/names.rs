@@ -5,7 +5,6 @@
 
 use std::sync::RwLock;
 
-use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::simd::prefetch;
@@ -33,8 +32,10 @@ pub struct SortedNames {
 }
 
 struct Table {
-    /// Each name's hash and code.
-    codes: HashTable<(u32, u32)>,
+    /// Open addressing, at most half full: a name's hash and its code plus one, or zeros. Unlike `IdTable`, it
+    /// grows, and threads can read it at once. Prefetching halves the time that hashbrown took.
+    slots: Buffer<[u32; 2]>,
+    count: usize,
     offsets: Buffer<i64>,
     bytes: Buffer<u8>,
 }
@@ -43,7 +44,7 @@ impl Names {
     /// No names yet.
     pub fn new(job: &Job) -> Result<Self> {
         let (offsets, bytes) = (Buffer::zeroed(1, job)?, Buffer::zeroed(0, job)?);
-        Ok(Self(RwLock::new(Table { codes: HashTable::new(), offsets, bytes })))
+        Ok(Self(RwLock::new(Table { slots: Buffer::zeroed(16, job)?, count: 0, offsets, bytes })))
     }
 
     /// The code of each name `bytes[offsets[i]..offsets[i + 1]]`.
@@ -73,7 +74,7 @@ impl Names {
     /// The names so far, sorted.
     pub fn sorted(&self, job: &Job) -> Result<SortedNames> {
         let table = self.0.read().unwrap();
-        let count = table.codes.len();
+        let count = table.count;
         let mut order = Buffer::collect((0..count).map(|code| [0, code as u64]), job)?;
         table.sort(&mut order, 0, job)?;
         let mut sorted = SortedNames {
@@ -104,8 +105,12 @@ impl Table {
 
     /// Writes the codes of known names, and `UNKNOWN` for new ones and the few that share a hash.
     fn look_up<'a>(&self, name: impl Fn(usize) -> &'a [u8], hashes: &[u32], codes: &mut [u32]) {
+        for &hash in &hashes[..codes.len()] {
+            prefetch(&self.slots, hash as usize & (self.slots.len() - 1));
+        }
         for (code, &hash) in codes.iter_mut().zip(hashes) {
-            *code = self.codes.find(spread(hash), |entry| entry.0 == hash).map_or(UNKNOWN, |entry| entry.1);
+            *code = self.slots[find_slot(&self.slots, hash, |_| true)][1].wrapping_sub(1);
+            prefetch(&self.offsets, *code as usize);
         }
         let mut known: [&[u8]; BATCH] = [&[]; BATCH];
         for (known, &code) in known.iter_mut().zip(&*codes).filter(|(_, code)| **code != UNKNOWN) {
@@ -120,28 +125,28 @@ impl Table {
     }
 
     fn insert(&mut self, name: &[u8], hash: u32, job: &Job) -> Result<u32> {
-        let is_it = |entry: &(u32, u32)| entry.0 == hash && self.name(entry.1) == name;
-        if let Some(entry) = self.codes.find(spread(hash), is_it) {
-            return Ok(entry.1);
+        let (slot, code) = (find_slot(&self.slots, hash, |code| self.name(code) == name), self.count);
+        if let Some(known) = self.slots[slot][1].checked_sub(1) {
+            return Ok(known);
         }
-        let code = self.codes.len();
         if code == MAX_NODES {
             return Err(Error::TooManyNodes(code + 1));
-        }
-        if code == self.codes.capacity() {
-            // The table doubles, and holds both sizes while it does.
-            let size = self.codes.allocation_size();
-            job.ensure_memory(2 * size)?;
-            job.count_as_used(size)?;
-            let grown = self.codes.try_reserve(1, |entry| spread(entry.0));
-            grown.map_err(|_| Error::AllocationRefused(2 * size))?;
         }
         let start = self.offsets[code] as usize;
         self.bytes.make_room(start + name.len())?;
         self.offsets.make_room(code + 2)?;
         self.bytes[start..][..name.len()].copy_from_slice(name);
         self.offsets[code + 1] = (start + name.len()) as i64;
-        self.codes.insert_unique(spread(hash), (hash, code as u32), |entry| spread(entry.0));
+        self.count += 1;
+        self.slots[slot] = [hash, self.count as u32];
+        if 2 * self.count > self.slots.len() {
+            let mut larger = Buffer::zeroed(2 * self.slots.len(), job)?;
+            for &entry in self.slots.iter().filter(|entry| entry[1] != 0) {
+                let slot = find_slot(&larger, entry[0], |_| false);
+                larger[slot] = entry;
+            }
+            self.slots = larger;
+        }
         Ok(code as u32)
     }
 
@@ -180,7 +185,15 @@ fn name_at<'a>(offsets: &[i64], bytes: &'a [u8], index: usize) -> &'a [u8] {
     &bytes[offsets[index] as usize..offsets[index + 1] as usize]
 }
 
-/// hashbrown takes the slot from a hash's lowest bits and a tag from its highest.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+/// The slot under `hash` whose code `matches`, or else the free one where it would go.
+fn find_slot(slots: &[[u32; 2]], hash: u32, matches: impl Fn(u32) -> bool) -> usize {
+    let mut at = hash as usize;
+    loop {
+        at &= slots.len() - 1;
+        match slots[at] {
+            [_, 0] => return at,
+            [found, code] if found == hash && matches(code - 1) => return at,
+            _ => at += 1,
+        }
+    }
 }
