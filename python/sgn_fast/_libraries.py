@@ -3,43 +3,46 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from operator import attrgetter, itemgetter, methodcaller
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native
-from ._job import new_job
 from ._listing import LazyColumns, Listing
 
 
-def networkx_listing(graphs: Sequence[Any], job: _native.Job, needs_edge_attributes: bool = False) -> Listing:
-    """The graphs are all of one class. Each one's edges come in the order of its `edges`."""
+class Joined(NamedTuple):
+    """The disjoint union of some graphs, and how many vertices and listed edges each has."""
+
+    listing: Listing
+    node_counts: NDArray[np.int64]
+    edge_counts: NDArray[np.int64]
+
+
+def join_networkx(graphs: Sequence[Any], with_edge_attributes: bool, job: _native.Job) -> Joined:
+    """The graphs are all of one class. Each one's edges come in the order of its `edges`.
+
+    This reads `_adj` and `_node`, the dicts behind networkx's views, since a view takes microseconds to make.
+    """
     directed, multigraph = graphs[0].is_directed(), graphs[0].is_multigraph()
-
-    def read_edges(attributes: list[Any] | None, job: _native.Job) -> Any:
-        # `_adj` and `_node` are the dicts behind networkx's views, which take microseconds to make.
-        adjacencies = list(map(attrgetter("_adj"), graphs))
-        try:
-            return _native.networkx_edges(adjacencies, directed, multigraph, attributes, job)
-        except TypeError:
-            # A subgraph or another view.
-            adjacencies = [_as_dicts(adjacency, 2 + multigraph) for adjacency in adjacencies]
-            if attributes:
-                attributes.clear()
-            return _native.networkx_edges(adjacencies, directed, multigraph, attributes, job)
-
-    def edge_dicts() -> list[Any]:
-        if not attributes and edge_index.size:
-            read_edges(attributes, new_job())
-        return attributes
+    edge_dicts: list[Any] = []
+    options = directed, multigraph, edge_dicts if with_edge_attributes else None, job
+    try:
+        ends, sizes = _native.networkx_edges(tuple(graphs), *options)
+    except TypeError:
+        # A subgraph, or another view of a graph.
+        edge_dicts.clear()
+        copies = (SimpleNamespace(_adj=_as_dicts(graph.adj, 2 + multigraph)) for graph in graphs)
+        ends, sizes = _native.networkx_edges(tuple(copies), *options)
 
     def vertex_dicts() -> Iterable[Any]:
         return chain.from_iterable(map(methodcaller("values"), map(attrgetter("_node"), graphs)))
 
-    attributes: list[Any] = []
-    edge_index = read_edges(attributes if needs_edge_attributes else None, job).reshape(-1, 2).T
-    columns = _dict_columns(vertex_dicts), _dict_columns(edge_dicts)
-    return Listing(edge_index, None, None, directed, multigraph, *columns, oriented=directed)
+    columns = _dict_columns(vertex_dicts), _dict_columns(lambda: edge_dicts)
+    listing = Listing(ends.reshape(-1, 2).T, None, None, directed, multigraph, *columns, directed)
+    return Joined(listing, sizes[::2], sizes[1::2])
 
 
 def _as_dicts(mapping: Any, depth: int) -> Any:

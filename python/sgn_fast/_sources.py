@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._checks import as_integers, whole_number
-from ._libraries import igraph_listing, networkx_listing
+from ._libraries import igraph_listing, join_networkx
 from ._listing import LazyColumns, Listing, plain_listing
 
 # The attributes from which PyG knows a graph's vertex count, beside those with "node" in their names.
@@ -72,7 +72,7 @@ def list_edges(source: Any, num_nodes: int | None, job: _native.Job) -> Listing:
         num_nodes = whole_number("num_nodes", num_nodes, 0, _native.MAX_NODES)
     if type(source) is np.ndarray:
         return plain_listing(as_edge_index(source), num_nodes)
-    listing = _reader_of(type(source))(source, num_nodes, job)
+    listing = _reader_of(type(source))(source, num_nodes, job)  # type: ignore[arg-type]
     if listing.num_nodes not in (None, num_nodes):
         check_vertex_count(num_nodes, whole_number("num_nodes", listing.num_nodes, 0, _native.MAX_NODES))
     return listing
@@ -108,8 +108,8 @@ def _reader_of(kind: type) -> Callable[[Any, int | None, _native.Job], Listing]:
 
 
 def _from_networkx(graph: Any, _: int | None, job: _native.Job) -> Listing:
-    edge_index, _, _, *rest = networkx_listing([graph], job)
-    return Listing(edge_index, len(graph), list(graph), *rest)
+    listing = join_networkx([graph], True, job).listing
+    return Listing(listing.edge_index, len(graph), list(graph), *listing[3:])
 
 
 def _from_igraph(graph: Any, _: int | None, job: _native.Job) -> Listing:

@@ -13,7 +13,7 @@ from . import _native
 from ._graph import Graph, with_kind
 from ._label_hashes import Argument, hash_labels
 from ._labels import hash_edge_labels, hash_vertex_labels
-from ._libraries import igraph_listing, networkx_listing
+from ._libraries import Joined, igraph_listing, join_networkx
 from ._listing import LazyColumns, Listing, column
 from ._sources import as_edge_index, is_instance, is_networkx, list_edges, quick_pyg_count
 
@@ -40,10 +40,11 @@ def join(
     together = _list_together(graphs, isinstance(edge_attr, str), job)
     if together is None:
         listings = list(_list_each(graphs, job))
-        listing, node_counts, edge_counts = _join_listings(listings)
+        listing, node_counts, edge_counts = _join_listings(listings, job)
     else:
         listing, node_counts, edge_counts = together
         listings = [listing]
+    job.count_as_used(listing.edge_index.nbytes)
     kinds = [with_kind(part, directed, multigraph).kind for part in listings]
 
     def hashes(name: Argument, labels: Any, counts: NDArray[np.int64]) -> NDArray[np.int64] | None:
@@ -52,7 +53,7 @@ def join(
         if isinstance(labels, str):
             joined = column(listing.vertex_columns if name == "node_attr" else listing.edge_columns, labels)
         else:
-            joined = _join_labels(labels, counts) if is_one_for_each(labels, len(graphs)) else labels
+            joined = _join_labels(labels, counts, job) if is_one_for_each(labels, len(graphs)) else labels
         try:
             if joined is not None:
                 return hash_labels(name, joined, int(counts.sum()), job)
@@ -70,46 +71,32 @@ def join(
     )
 
 
-_Joined = tuple[Listing, NDArray[np.int64], NDArray[np.int64]]
-
-
-def _list_together(graphs: Sequence[Any], needs_edge_attributes: bool, job: _native.Job) -> _Joined | None:
-    """The union and each graph's vertex and edge counts, if the graphs are all of one library.
+def _list_together(graphs: Sequence[Any], needs_edge_attributes: bool, job: _native.Job) -> Joined | None:
+    """The union, if the graphs are all of one library.
 
     For molecules, a listing of each would cost several times as much as their hashes.
     """
     if len(set(map(type, graphs))) != 1:
         return None
     if is_networkx(graphs[0]):
-        listing, node_counts = (
-            networkx_listing(graphs, job, needs_edge_attributes),
-            _counts(map(len, map(attrgetter("_node"), graphs))),
-        )
-        return (
-            listing,
-            node_counts,
-            np.diff(listing.edge_index[0].searchsorted(node_counts.cumsum()), prepend=0),
-        )
+        return join_networkx(graphs, needs_edge_attributes, job)
     if is_instance(graphs[0], "igraph", "Graph") and len(set(map(methodcaller("is_directed"), graphs))) == 1:
         node_counts, edge_counts = (_counts(map(methodcaller(name), graphs)) for name in ("vcount", "ecount"))
         listing = igraph_listing(graphs)
-        return (
-            listing._replace(edge_index=_shifted(listing.edge_index, node_counts, edge_counts)),
-            node_counts,
-            edge_counts,
-        )
+        edge_index = _shifted(listing.edge_index, node_counts, edge_counts)
+        return Joined(listing._replace(edge_index=edge_index), node_counts, edge_counts)
     if is_instance(graphs[0], "torch_geometric.data", "Data"):
-        return _list_pyg_graphs(graphs)
+        return _list_pyg_graphs(graphs, job)
     return None
 
 
-def _list_pyg_graphs(graphs: Sequence[Any]) -> _Joined | None:
+def _list_pyg_graphs(graphs: Sequence[Any], job: _native.Job) -> Joined | None:
     torch = sys.modules["torch"]
     stores = list(map(methodcaller("to_dict"), graphs))
     edges = list(map(methodcaller("get", "edge_index"), stores))
     if set(map(type, edges)) != {torch.Tensor} or edges[0].shape[:-1] != (2,):
         return None
-    if (joined := _concatenate(edges, 1)) is None:
+    if (joined := _concatenate(edges, 1, job)) is None:
         return None
     edge_index, edge_counts = joined
     quick_counts = map(quick_pyg_count, graphs, stores)
@@ -118,11 +105,13 @@ def _list_pyg_graphs(graphs: Sequence[Any]) -> _Joined | None:
     )
 
     def columns(counts: NDArray[np.int64]) -> LazyColumns:
-        return LazyColumns(list, lambda name: _join_labels([store.get(name) for store in stores], counts))
+        return LazyColumns(
+            list, lambda name: _join_labels([store.get(name) for store in stores], counts, job)
+        )
 
     edge_index = _shifted(as_edge_index(edge_index), node_counts, edge_counts)
     listing = Listing(edge_index, None, None, None, False, columns(node_counts), columns(edge_counts))
-    return listing, node_counts, edge_counts
+    return Joined(listing, node_counts, edge_counts)
 
 
 def _list_each(graphs: Sequence[Any], job: _native.Job) -> Iterator[Listing]:
@@ -137,9 +126,10 @@ def _list_each(graphs: Sequence[Any], job: _native.Job) -> Iterator[Listing]:
         yield listing
 
 
-def _join_listings(listings: list[Listing]) -> _Joined:
+def _join_listings(listings: list[Listing], job: _native.Job) -> Joined:
     node_counts = _counts(listing.num_nodes for listing in listings)
     edge_counts = _counts(listing.edge_index.shape[1] for listing in listings)
+    job.ensure_memory(16 * int(edge_counts.sum()))
     parts = [np.empty((2, 0), np.int64), *(listing.edge_index for listing in listings)]
     edge_index = _shifted(
         np.concatenate(parts, 1, dtype=np.int64, casting="unsafe"), node_counts, edge_counts
@@ -147,14 +137,14 @@ def _join_listings(listings: list[Listing]) -> _Joined:
 
     def columns(field: str, counts: NDArray[np.int64]) -> LazyColumns:
         each = list(map(attrgetter(field), listings))
-        return LazyColumns(list, lambda name: _join_labels([column(own, name) for own in each], counts))
+        return LazyColumns(list, lambda name: _join_labels([column(own, name) for own in each], counts, job))
 
     vertex_columns, edge_columns = (
         columns("vertex_columns", node_counts),
         columns("edge_columns", edge_counts),
     )
     listing = Listing(edge_index, None, vertex_columns=vertex_columns, edge_columns=edge_columns)
-    return listing, node_counts, edge_counts
+    return Joined(listing, node_counts, edge_counts)
 
 
 def _counts(values: Any) -> NDArray[np.int64]:
@@ -184,26 +174,27 @@ def is_one_for_each(labels: Any, num_graphs: int) -> bool:
     return all(hasattr(own, "__len__") and not isinstance(own, str) for own in labels)
 
 
-def _join_labels(parts: Sequence[Any], counts: NDArray[np.int64]) -> Any:
+def _join_labels(parts: Sequence[Any], counts: NDArray[np.int64], job: _native.Job) -> Any:
     """The graphs' labels end to end, or None unless they are of one plain form and as many as `counts`."""
     forms = set(map(type, parts))
     if forms <= {list, tuple}:
         return list(chain.from_iterable(parts)) if list(map(len, parts)) == counts.tolist() else None
     is_array = len(forms) == 1 and (forms == {np.ndarray} or is_instance(parts[0], "torch", "Tensor"))
-    joined = _concatenate(parts, 0) if is_array else None
+    joined = _concatenate(parts, 0, job) if is_array else None
     return joined[0] if joined is not None and np.array_equal(joined[1], counts) else None
 
 
-def _concatenate(parts: Sequence[Any], axis: int) -> tuple[Any, NDArray[np.int64]] | None:
-    """Arrays or tensors joined, and each one's length; or None if they differ in type, width or device."""
+def _concatenate(parts: Sequence[Any], axis: int, job: _native.Job) -> tuple[Any, NDArray[np.int64]] | None:
+    """Arrays or tensors joined, and each one's length; or None if they are unlike, or do not fit."""
     # Joining would round large integers that stand beside floats.
     if len(set(map(attrgetter("dtype"), parts))) > 1:
         return None
     try:
         lengths = _counts(map(itemgetter(axis), map(attrgetter("shape"), parts)))
+        job.ensure_memory(int(lengths.sum()) * parts[lengths.argmax()].nbytes // max(1, int(lengths.max())))
         concatenate = np.concatenate if isinstance(parts[0], np.ndarray) else sys.modules["torch"].cat
         return concatenate(parts, axis), lengths
-    except (IndexError, RuntimeError, ValueError):
+    except (IndexError, MemoryError, RuntimeError, ValueError):
         return None
 
 
@@ -223,4 +214,5 @@ def _hash_each(
             parts.append(hash_own(labels if isinstance(labels, str) else labels[index], graph, job))
         except (TypeError, ValueError) as error:
             raise type(error)(f"graph {index}: {error}") from None
+    job.count_as_used(sum(16 * len(part) for part in parts if part is not None))
     return np.concatenate([np.empty((0, 2), np.int64), *parts])

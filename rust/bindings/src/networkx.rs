@@ -1,8 +1,9 @@
 //! The edges of networkx graphs, read from their dicts. Python takes longer over that than we do over a hash.
 
 use numpy::PyArray1;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyInt, PyList, PyRange};
+use pyo3::types::{PyDict, PyInt, PyList, PyRange, PyTuple};
 use sgn_fast::Buffer;
 
 use crate::arrays::to_numpy;
@@ -42,47 +43,52 @@ fn as_index(node: &Bound<'_, PyAny>) -> Option<usize> {
     node.cast_exact::<PyInt>().ok()?.extract::<isize>().ok()?.try_into().ok()
 }
 
-/// The two ends of each edge in turn, for the disjoint union of graphs given as dicts of dicts. The edges come
-/// in networkx's order, and their attribute dicts go to `attributes`. Raises `TypeError` at another mapping.
+/// The two ends of each edge in turn, and each graph's vertex and edge count in turn, for the disjoint union
+/// of `graphs`. Edges come in networkx's order, and their attribute dicts go to `attributes`. Raises
+/// `TypeError` unless each `_adj` is made of plain dicts.
 #[pyfunction]
 pub fn networkx_edges<'py>(
-    adjacencies: &Bound<'py, PyList>,
+    graphs: &Bound<'py, PyTuple>,
     directed: bool,
     multigraph: bool,
     attributes: Option<&Bound<'py, PyList>>,
     job: &PyJob,
-) -> PyResult<Bound<'py, PyArray1<i64>>> {
-    let py = adjacencies.py();
-    let (mut ends, mut count, mut first) = (job.run(py, |job| Ok(Buffer::<[u64; 2]>::empty(job)))?, 0, 0);
-    let mut keep = |edge: [usize; 2], data: Bound<'py, PyAny>| {
-        if count == ends.len() {
-            job.run(py, |_| ends.make_room(count + 1))?;
-        }
-        ends[count] = edge.map(|end| end as u64);
-        count += 1;
-        if count % 65536 == 0 {
-            py.check_signals()?;
-        }
-        attributes.map_or(Ok(()), |attributes| attributes.append(data))
-    };
-    for adjacency in adjacencies {
-        let adjacency = adjacency.cast_into_exact::<PyDict>()?;
-        let numbers = Numbers::of(&adjacency)?;
+) -> PyResult<(Bound<'py, PyArray1<i32>>, Bound<'py, PyArray1<i64>>)> {
+    let (py, num_graphs) = (graphs.py(), graphs.len());
+    let (mut ends, mut sizes) = job
+        .run(py, |job| Ok((Buffer::<[u32; 2]>::empty(job), Buffer::<[u64; 2]>::zeroed(num_graphs, job)?)))?;
+    let (mut count, mut first) = (0, 0);
+    for (graph, size) in graphs.iter_borrowed().zip(&mut *sizes) {
+        let adjacency = graph.getattr(intern!(py, "_adj"))?.cast_into_exact::<PyDict>()?;
+        let (numbers, count_before) = (Numbers::of(&adjacency)?, count);
+        let mut keep = |edge: [usize; 2], data: Bound<'py, PyAny>| {
+            if count == ends.len() {
+                job.run(py, |_| ends.make_room(count + 1))?;
+            }
+            ends[count] = edge.map(|end| (first + end).try_into().unwrap_or(u32::MAX));
+            count += 1;
+            if count % 65536 == 0 {
+                py.check_signals()?;
+            }
+            attributes.map_or(Ok(()), |attributes| attributes.append(data))
+        };
         for (tail, (_, row)) in adjacency.iter().enumerate() {
             for (neighbour, data) in row.cast_into_exact::<PyDict>()? {
                 let head = numbers.get(&neighbour)?;
-                let edge = [first + tail, first + head];
-                match (directed || tail <= head, multigraph) {
-                    (false, _) => {}
-                    (true, false) => keep(edge, data)?,
-                    (true, true) => {
-                        data.cast_into_exact::<PyDict>()?.iter().try_for_each(|(_, data)| keep(edge, data))?
-                    }
+                if !directed && head < tail {
+                    continue;
+                }
+                if multigraph {
+                    let parallel = data.cast_into_exact::<PyDict>()?;
+                    parallel.iter().try_for_each(|(_, data)| keep([tail, head], data))?;
+                } else {
+                    keep([tail, head], data)?;
                 }
             }
         }
         first += adjacency.len();
+        *size = [adjacency.len(), count - count_before].map(|size| size as u64);
     }
     ends.truncate(count);
-    to_numpy(py, ends)
+    Ok((to_numpy(py, ends)?, to_numpy(py, sizes)?))
 }
