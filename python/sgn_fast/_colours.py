@@ -55,7 +55,7 @@ def colour(
 
     The other arguments are those of `precompute`.
     """
-    spec, rounds = colour_spec(delta, mode, max_degree), _check_rounds(rounds)
+    spec, rounds = colour_spec(delta, mode, max_degree), None if rounds is None else _check_rounds(rounds)
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar, WAYS_OUT)
         graph = read_labelled(
@@ -86,7 +86,7 @@ def vertex_hash(
     of their graphs give them one colour. The arguments are those of `colour`, and a list of graphs gives a
     list of arrays.
     """
-    spec, rounds = colour_spec(delta, mode, max_degree), whole_number("rounds", rounds, 0, sys.maxsize)
+    spec, rounds = colour_spec(delta, mode, max_degree), _check_rounds(rounds)
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar, WAYS_OUT)
         graph = read_labelled(
@@ -125,7 +125,7 @@ def graph_hash(
 
     The other arguments are those of `colour`.
     """
-    spec, rounds = colour_spec(delta, mode, max_degree), _check_rounds(rounds)
+    spec, rounds = colour_spec(delta, mode, max_degree), None if rounds is None else _check_rounds(rounds)
     with ProgressBar(progress) as bar:
         job = new_job(threads, max_memory, bar, WAYS_OUT)
         reading = Reading(num_nodes, node_attr, edge_attr, directed, multigraph)
@@ -136,8 +136,8 @@ def graph_hash(
         return _native.graph_hashes(graph.task(spec), numbers, num_graphs, rounds, job).hex(" ", 16).split()
 
 
-def _check_rounds(rounds: int | None) -> int | None:
-    return None if rounds is None else whole_number("rounds", rounds, 0, sys.maxsize)
+def _check_rounds(rounds: int) -> int:
+    return whole_number("rounds", rounds, 0, sys.maxsize)
 
 
 def _for_each_graph(values: NDArray[np.int64], graph: Labelled) -> Any:

@@ -1,5 +1,6 @@
 """What a colouring sees: the simple graph, with direction, parallel edges and loops as labels."""
 
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ from ._union import join
 _BYTES_PER_NODE = 32
 
 
-class Reading(NamedTuple):
+@dataclass(slots=True)
+class Reading:
     """The caller's arguments that say how to read a graph."""
 
     num_nodes: int | None = None
@@ -43,20 +45,19 @@ class Labelled(NamedTuple):
 
 
 def read_labelled(source: Any, reading: Reading, mode: str, job: _native.Job) -> Labelled:
-    num_nodes, node_attr, edge_attr, directed, multigraph = reading
     if type(source) is not np.ndarray and (is_graph_list(source) or hasattr(type(source), "__next__")):
         return _read_list(list(source), reading, mode, job)
-    graph = as_graph(source, num_nodes, job, _BYTES_PER_NODE)
-    if directed is not None or multigraph is not None:
-        graph = relisted(graph, with_kind(graph.listing, directed, multigraph))
-    labels = None if node_attr is None else hash_vertex_labels(node_attr, graph, job)
-    if edge_attr is not None:
-        return _label(
-            graph, graph.listing.kind, labels, hash_edge_labels(edge_attr, graph, job), None, mode, job
-        )
-    if graph._listing is None:
-        return Labelled(graph.native, labels, None, None)
-    return _label(graph, graph._listing.kind, labels, None, None, mode, job)
+    graph = as_graph(source, reading.num_nodes, job, _BYTES_PER_NODE)
+    if reading.directed is not None or reading.multigraph is not None:
+        graph = relisted(graph, with_kind(graph.listing, reading.directed, reading.multigraph))
+    labels = None if reading.node_attr is None else hash_vertex_labels(reading.node_attr, graph, job)
+    if reading.edge_attr is not None:
+        edge_labels = hash_edge_labels(reading.edge_attr, graph, job)
+        return _label(graph, graph.listing.kind, labels, edge_labels, None, mode, job)
+    rows, listing = graph.native, graph._listing
+    if listing is None or (listing.directed is listing.multigraph is False and rows.listed_without_loops):
+        return Labelled(rows, labels, None, None)
+    return _label(graph, listing.kind, labels, None, None, mode, job)
 
 
 def read_batch(
@@ -84,7 +85,7 @@ def read_batch(
     if (strays := numbers[(numbers < 0) | (numbers >= _native.MAX_NODES)]).size:
         raise ValueError(f"batch holds {strays[0]}, but graph numbers run from 0 to {_native.MAX_NODES - 1}")
     if reading.num_nodes is None and is_edge_array(source):
-        reading = reading._replace(num_nodes=len(numbers))
+        reading = replace(reading, num_nodes=len(numbers))
     numbers = numbers.astype(np.int32)
     return (
         read_labelled(source, reading, mode, job),
@@ -105,7 +106,7 @@ def read_graphs(
 def _read_list(graphs: list[Any], reading: Reading, mode: str, job: _native.Job) -> Labelled:
     if reading.num_nodes is not None:
         raise TypeError("num_nodes is for one graph; in a list, pass each as Graph(edge_index, num_nodes)")
-    union = join(graphs, *reading[1:], job)
+    union = join(graphs, reading.node_attr, reading.edge_attr, reading.directed, reading.multigraph, job)
     graph = from_listing(Listing(union.edge_index, int(union.node_ptr[-1])), job, _BYTES_PER_NODE)
     labels = union.vertex_labels, union.edge_labels
     return _label(graph, union.kinds, *labels, union.node_ptr, mode, job)

@@ -92,7 +92,8 @@ def _list_together(graphs: Sequence[Any], needs_edge_attributes: bool, job: _nat
 
 def _list_pyg_graphs(graphs: Sequence[Any], job: _native.Job) -> Joined | None:
     torch = sys.modules["torch"]
-    stores = list(map(methodcaller("to_dict"), graphs))
+    # `to_dict` would copy each, and that many new dicts set off the garbage collector.
+    stores = list(map(attrgetter("_store._mapping"), graphs))
     edges = list(map(methodcaller("get", "edge_index"), stores))
     if set(map(type, edges)) != {torch.Tensor} or edges[0].shape[:-1] != (2,):
         return None

@@ -17,6 +17,7 @@ from torch_geometric.transforms import BaseTransform
 from .._checks import check_colour_mode, check_delta, check_kind, check_max_degree, whole_number
 from .._colours import vertex_hash
 from .._sources import pyg_attribute
+from ._attributes import attach, device_of, vertex_ptr
 
 _COLOURS_FORMAT = 1
 _GRAPHS_AT_ONCE = 1024
@@ -97,9 +98,9 @@ class AddColours(BaseTransform):  # type: ignore[misc]
         known, hashes = self._fitted(), torch.from_numpy(self._hash(self._as_fitted(data)))
         place = torch.searchsorted(known, hashes)
         ids = torch.where(torch.searchsorted(known, hashes, right=True) > place, place + 1, 0)
-        ids = ids.to(next((value.device for value in data.values() if isinstance(value, Tensor)), "cpu"))
+        ids = ids.to(device_of(data))
         if self.attr_name is not None:
-            data[self.attr_name] = ids
+            attach(data, self.attr_name, ids, vertex_ptr(data))
             return data
         one_hot = torch.zeros(len(ids), self.num_colours, device=ids.device).scatter_(1, ids[:, None], 1)
         data.x = one_hot if data.x is None else torch.column_stack([data.x, one_hot.to(data.x.dtype)])

@@ -1,5 +1,6 @@
 //! Each vertex's class and colour, and the classes' final numbers.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::hash::{Hash, Kind};
@@ -40,7 +41,7 @@ impl Classes {
     pub fn into_numbers(self, job: &Job) -> Result<Buffer<u64>> {
         let Self { colours, class_of, sizes: mut numbers, keepers: mut members, count } = self;
         let shared = members.as_atomic();
-        map_parts(job, STAGE, even_ranges(class_of.len(), part_count(job, class_of.len())), |vertices| {
+        for_each_range(class_of.len(), part_count(job, class_of.len()), job, |vertices| {
             for vertex in vertices {
                 // Any member will do, and not writing again spares the other threads' caches.
                 let member = &shared[class_of[vertex] as usize];
@@ -59,7 +60,7 @@ impl Classes {
             1 => 1,
             parts => parts.min(job.thread_count()),
         };
-        map_parts(job, STAGE, even_ranges(count, parts), |owned| {
+        for_each_range(count, parts, job, |owned| {
             let place = |bucket: u32| (bucket as usize).wrapping_sub(owned.start);
             let before = buckets.iter().filter(|&&bucket| (bucket as usize) < owned.start).count();
             let len = buckets.iter().filter(|&&bucket| place(bucket) < owned.len()).count();
@@ -82,6 +83,17 @@ impl Classes {
         })?;
         tabulate(class_of.len(), |vertex| u64::from(numbers[class_of[vertex] as usize]), job)
     }
+}
+
+/// Runs `task` on `0..len` in `parts` ranges. One part, as for a molecule, costs no allocation.
+#[inline]
+fn for_each_range(
+    len: usize,
+    parts: usize,
+    job: &Job,
+    task: impl Fn(Range<usize>) -> Result<()> + Sync,
+) -> Result<()> {
+    if parts == 1 { task(0..len) } else { map_parts(job, STAGE, even_ranges(len, parts), task).map(drop) }
 }
 
 fn sort_by_bucket(
