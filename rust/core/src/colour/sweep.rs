@@ -26,20 +26,9 @@ impl Sweep {
         edge_labels: Option<&[Hash]>,
     ) -> Result<&[Hash]> {
         let pairs = load(&mut self.pairs, ball, colours)?;
-        let (mut from, mut to) = ball.arcs();
-        let mut labels = edge_labels.map(|labels| ball.arc_ids(graph).map(|arc| labels[arc]));
-        for level in ball.levels() {
-            pairs[level.clone()].iter_mut().for_each(|pair| *pair = pair.mix(Kind::Pair));
-            let mut used = 0;
-            for (&speaker, &listener) in
-                from.iter().zip(to).take_while(|&(&from, _)| (from as usize) < level.end)
-            {
-                let label = labels.as_mut().and_then(Iterator::next);
-                let heard = pairs[speaker as usize];
-                pairs[listener as usize] += label.map_or(heard, |label| heard.across(label));
-                used += 1;
-            }
-            (from, to) = (&from[used..], &to[used..]);
+        match edge_labels {
+            None => follow_arcs(pairs, ball, std::iter::repeat(Hash::ZERO)),
+            Some(labels) => follow_arcs(pairs, ball, ball.arc_ids(graph).map(|arc| labels[arc])),
         }
         Ok(pairs)
     }
@@ -74,6 +63,23 @@ impl Sweep {
             pairs[position] = (pairs[position] + sums[entry(link)] + pairs[above as usize]).mix(Kind::Pair);
         }
         Ok(pairs)
+    }
+}
+
+/// Turns the vertices' colours into their pairs'. `labels` has one for each of the ball's arcs.
+#[inline(always)]
+fn follow_arcs(pairs: &mut [Hash], ball: &Ball, mut labels: impl Iterator<Item = Hash>) {
+    let (mut from, mut to) = ball.arcs();
+    for level in ball.levels() {
+        pairs[level.clone()].iter_mut().for_each(|pair| *pair = pair.mix(Kind::Pair));
+        let arcs = from.iter().zip(to).take_while(|&(&from, _)| (from as usize) < level.end);
+        let mut used = 0;
+        for ((&speaker, &listener), label) in arcs.zip(&mut labels) {
+            let heard = pairs[speaker as usize].across(label);
+            pairs[listener as usize] += heard;
+            used += 1;
+        }
+        (from, to) = (&from[used..], &to[used..]);
     }
 }
 
