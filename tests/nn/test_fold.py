@@ -86,6 +86,11 @@ def test_bad_settings_raise():
         fold(sgn_fast.precompute(edges, roots=[0]))
 
 
+def test_shuffled_roots_are_named():
+    with pytest.raises(ValueError, match="roots are shuffled"):
+        fold(sgn_fast.precompute(poster(), roots=range(8, -1, -1)))
+
+
 def test_a_structure_moves_with_its_data():
     data = data_of(poster())
     data.search = fold(data)

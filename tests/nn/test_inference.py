@@ -40,13 +40,19 @@ def test_inference_equals_forward(mode, options, small_chunks, monkeypatch):
 
 def test_other_forms_of_input(tmp_path, mode):
     data, model = data_of(with_hubs()), SGN(-1, 8, 2, mode=mode).eval()
-    np.save(tmp_path / "x.npy", data.x.numpy())
+    np.save(tmp_path / "x.npy", data.x.double().numpy())
     out = model.inference(np.load(tmp_path / "x.npy", mmap_mode="r"), sgn_fast.Graph(data))
     assert_close(out, model(data.x, data.edge_index))
     adjacency = (
         torch.zeros(len(out), len(out)).index_put_(tuple(data.edge_index), torch.tensor(1.0)).to_sparse()
     )
     assert_close(model.inference(data.x.to_sparse(), adjacency), out)
+    weighted, weights = SGN(3, 8, 1, mode=mode, edge_dim=1), torch.rand(data.num_edges)
+    assert_close(
+        weighted.inference(data.x, data, weights.numpy()), weighted(data.x, data.edge_index, weights)
+    )
+    with pytest.raises(ValueError, match="whose order it follows"):
+        weighted.inference(data.x, adjacency, weights)
     assert model.inference(data.x[:0], data.edge_index[:, :0]).shape == (0, 8)
     assert_close(model.inference(data.x, data.edge_index[:, :0]), model(data.x, data.edge_index[:, :0]))
 

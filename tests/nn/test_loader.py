@@ -12,7 +12,10 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.testing import assert_close
 from torch.utils.data import DistributedSampler
 from torch_geometric.data import Data
+from torch_geometric.nn import GCNConv
+from torch_geometric.transforms import ToSparseTensor
 
+import sgn_fast
 from sgn_fast.loader import SearchLoader
 from sgn_fast.nn import SGN, SGNConv, Structure, fold
 
@@ -55,6 +58,16 @@ def test_bare_and_unscaled_layers(mode):
         rows.append(len(h))
     assert len(batch.x) > rows[0] > rows[1] == 3
     assert_close(h, whole[[99, 98, 99]])
+
+
+def test_a_store_and_sparse_matrices_feed_it(tmp_path, mode, folds):
+    data, model = data_of(with_hubs()), SGN(3, 8, 1, delta=3, mode=mode)
+    store = sgn_fast.write(data, tmp_path / "store", 3, mode)
+    sparse = ToSparseTensor(layout=torch.sparse_csr)(Data(data.x.to_sparse_csr(), data.edge_index))
+    (batch,) = SearchLoader(sparse, [100], search=store, batch_size=100)
+    assert folds[0] is not None
+    assert "adj_t" not in batch
+    assert_close(output(model, batch), model.inference(data.x, store))
 
 
 def test_draws_are_bounded_and_unbiased(mode):
@@ -123,12 +136,19 @@ def test_mistakes_are_named():
             output(SGN(3, 8, **{"num_layers": 2, "mode": "dfs"} | options), batch)
     with pytest.raises(ValueError, match="stale"):
         SGN(3, 8, 2, mode="dfs")(data.x, data.edge_index, search=batch.search)
+    for each in (batch, batch.clone().to("cpu"), pickle.loads(pickle.dumps(batch)), copy.deepcopy(batch)):
+        with pytest.raises(ValueError, match=r"pass search=batch\.search"):
+            SGN(3, 8, 2, mode="dfs")(each.x, each.edge_index)
+    assert type(GCNConv(3, 3)(batch.x, batch.edge_index)) is torch.Tensor
+    with pytest.raises(TypeError, match="a mask or ids"):
+        SearchLoader(data, [2], input_nodes=torch.ones(data.num_nodes, dtype=torch.uint8))
     for sizes, options, message in [
         ([0], {}, "holds 0"),
         ([-2], {}, "num_neighbors is -2"),
         ([2], {"input_nodes": [99]}, "holds 99"),
         ([5], {"search": fold(data, fanout=4)}, "fanout=4"),
         ([-1], {"search": fold(data, fanout=4)}, "fanout=4"),
+        ([2], {"search": sgn_fast.precompute(data.edge_index[:, 1:])}, "stale"),
         ([2], {"search": fold(data), "delta": 3}, "made with delta=2"),
         ([2], {"search": fold(data.edge_index[:, 1:], fanout=4)}, "stale"),
     ]:

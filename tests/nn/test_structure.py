@@ -1,20 +1,23 @@
 """`search=`, `cached` and `AddSearch`: structure is reused where it is valid, and refused where it is not."""
 
+import contextlib
+import copy
 import gc
 import weakref
 
 import networkx as nx
+import numpy as np
 import pytest
 import torch
 import torch_geometric.transforms as T
-from samples import assorted, data_of, edges_of, poster, union
+from samples import assorted, data_of, edges_of, poster, union, with_hubs
 from torch.testing import assert_close
 from torch_geometric.data import Batch, Data, InMemoryDataset
 from torch_geometric.loader import DataLoader
 from torch_geometric.utils import dropout_edge
 
 import sgn_fast
-from sgn_fast.nn import SGN, SGNConv
+from sgn_fast.nn import SGN, SGNConv, fold
 from sgn_fast.transforms import AddSearch
 
 
@@ -173,6 +176,18 @@ def test_damaged_arrays_raise(mode, name):
     setattr(search, name, array)
     with pytest.raises(ValueError, match="inconsistent"):
         SGNConv(3, 3, mode=mode)(data.x, data.edge_index, search=search)
+
+
+def test_damage_that_stays_within_each_ball_brings_nothing_down(mode):
+    data, rng = data_of(with_hubs()), np.random.default_rng(0)
+    search = sgn_fast.precompute(data, 4, mode)
+    for name in ["target", "vertex"] * 40:
+        damaged, array = copy.copy(search), getattr(search, name).copy()
+        array[rng.integers(len(array), size=3)] = rng.integers(30, size=3)
+        setattr(damaged, name, array)
+        for fanout in (None, 3):
+            with contextlib.suppress(ValueError, OverflowError):
+                assert fold(damaged, fanout=fanout).num_nodes == data.num_nodes
 
 
 @pytest.mark.parametrize("through", [lambda edges: edges, torch.Tensor.numpy], ids=["torch", "numpy"])

@@ -13,10 +13,13 @@ from torch_geometric.data import Data
 from torch_geometric.loader.utils import index_select
 
 from .._checks import as_array, as_roots, whole_number
-from .._graph import as_graph
 from .._job import Progress, ProgressBar
+from .._result import Search
+from ..nn._batch import DrawnEdges
 from ..nn._build import layer_job
 from ..nn._fold import Structure, settle_spec
+from ..nn._records import spec_of
+from ..nn._sources import graph_of, is_matrix
 from ._sampler import Sampler
 
 
@@ -35,6 +38,7 @@ class SearchLoader(torch.utils.data.DataLoader[Any]):
         delta, mode, max_degree: Those of the model. By default 2, "bfs" and no cap, or those of `search`.
         input_nodes: The seeds, as ids or a mask. By default all vertices.
         search: What `fold` gave, to take the place of that pass. Its `fanout` is the size of the pools.
+            Or a `precompute` result or `Store`, which the pass then reads.
         neighbour_term: Whether a dfs batch draws each vertex's neighbours too, which layers with `edge_dim`
             or `neighbour_term` need. By default if `data` has edge attributes. A bfs batch always has them.
         transform: Is applied to each batch.
@@ -54,7 +58,7 @@ class SearchLoader(torch.utils.data.DataLoader[Any]):
         *,
         max_degree: int | None = None,
         input_nodes: Any = None,
-        search: Structure | None = None,
+        search: Structure | Search | None = None,
         neighbour_term: bool | None = None,
         transform: Callable[[Data], Any] | None = None,
         threads: int | None = None,
@@ -63,13 +67,13 @@ class SearchLoader(torch.utils.data.DataLoader[Any]):
         **kwargs: Any,
     ) -> None:
         fanouts = _check_fanouts(num_neighbors)
-        if not isinstance(search, Structure | None):
+        if not isinstance(search, Structure | Search | None):
             raise TypeError(
-                f"search= must come from fold or Structure.load, not be a {type(search).__name__}"
+                f"search= must come from fold, precompute or load, not be a {type(search).__name__}"
             )
-        spec = settle_spec(delta, mode, max_degree, None if search is None else search.form.spec)
+        spec = settle_spec(delta, mode, max_degree, None if search is None else spec_of(search))
         with ProgressBar(progress) as bar:
-            graph = as_graph(data, None, layer_job(bar, threads, max_memory))
+            graph = graph_of(data, None, layer_job(bar, threads, max_memory))
         collate = _Collator(
             data if isinstance(data, Data) else Data(), graph.num_nodes, input_nodes, transform
         )
@@ -123,15 +127,21 @@ class _Collator:
     def __init__(self, data: Data, num_nodes: int, input_nodes: Any, transform: Any) -> None:
         self.data, self.transform = copy.copy(data), transform
         self.data.num_nodes = num_nodes
-        self.data.search = None
+        self.data.search = self.data.adj_t = None
         keys = [key for key in self.data.keys() if key != "edge_index"]  # noqa: SIM118  (Data is no dict)
         self.node_keys = [key for key in keys if self.data.is_node_attr(key)]
         self.edge_keys = [key for key in keys if key not in self.node_keys and self.data.is_edge_attr(key)]
         self.data.edge_index = None
+        for key in [*self.node_keys, *self.edge_keys]:
+            if is_matrix(self.data[key]):
+                self.data[key] = self.data[key].to_sparse_coo()
 
         seeds = as_roots(input_nodes, num_nodes, "input_nodes")
         self.seeds = np.arange(num_nodes, dtype=np.int32) if seeds is None else seeds
-        self.masked = seeds is not None and as_array("input_nodes", input_nodes).dtype == np.bool_
+        given = as_array("input_nodes", input_nodes)
+        if given.dtype == np.uint8 and given.shape == (num_nodes,):
+            raise TypeError("input_nodes is uint8, which could be a mask or ids: make it bool or int64")
+        self.masked = given.dtype == np.bool_
 
     def draw_seed(self) -> int:
         # A worker's default generator has a seed of its own, which the loader's generator gave it.
@@ -151,7 +161,11 @@ class _Collator:
                 batch[key] = self._select(key, ids)
             if name not in batch:
                 batch[name] = ids
-        batch.edge_index, batch.search, batch.num_nodes = edge_index, search, len(n_id)
+        batch.edge_index, batch.search, batch.num_nodes = (
+            edge_index.as_subclass(DrawnEdges),
+            search,
+            len(n_id),
+        )
         batch.input_id = n_id[: len(seeds)].clone() if self.masked else torch.from_numpy(places)
         batch.batch_size = len(seeds)
         return batch if self.transform is None else self.transform(batch)

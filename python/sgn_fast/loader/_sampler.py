@@ -13,6 +13,7 @@ from torch import Tensor
 from .. import _native
 from .._checks import Spec
 from .._graph import Graph
+from .._result import Search
 from ..nn._arcs import Arcs, arcs_of
 from ..nn._batch import BatchStructure
 from ..nn._build import as_factors, as_rows, layer_job
@@ -34,7 +35,7 @@ class Sampler:
         graph: Graph,
         spec: Spec,
         fanouts: list[int | None],
-        given: Structure | None,
+        search: Structure | Search | None,
         *,
         neighbours: bool,
         edge_ids: bool,
@@ -43,15 +44,19 @@ class Sampler:
         self.graph, self.fanouts = shared_rows(graph), fanouts
         self.has_arcs = neighbours or spec.mode == "bfs"
         largest = max((size for size in fanouts if size is not None), default=None)
+        given = search if isinstance(search, Structure) else None
         if given is not None:
             _check_given(given, graph, fanouts)
+        elif isinstance(search, Search) and search.graph != graph:
+            raise ValueError("the search is stale: it was made from other edges or vertices than these")
+        source = search if isinstance(search, Search) else graph
 
         def structure(pool: int | None) -> Structure:
             if given is not None and (given.fanout is None) == (pool is None):
                 return given.cpu()  # type: ignore[no-any-return]
             settings = folding if given is None else folding | {"dtype": given.dtype}
             folded = fold(
-                graph, *spec[:2], max_degree=spec.max_degree, fanout=pool, transposes=False, **settings
+                source, *spec[:2], max_degree=spec.max_degree, fanout=pool, transposes=False, **settings
             )
             return _without_neighbours(folded) if pool and spec.mode == "bfs" else folded
 

@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
+import torch
 from torch import Tensor
 
-from ._fold import LayerTerms
-from ._structure import check_spec
+from ._fold import LayerTerms, describe
 from ._terms import Form, Terms
+
+
+def _keeping_class(method: Callable[..., Tensor]) -> Any:
+    return lambda self, *args, **kwargs: method(self, *args, **kwargs).as_subclass(DrawnEdges)
+
+
+class DrawnEdges(Tensor):
+    """A batch's `edge_index`, which a layer must not search. Only moves and copies keep the class."""
+
+    __torch_function__: Any = torch._C._disabled_torch_function_impl
+
+    to, cpu, cuda = map(_keeping_class, (Tensor.to, Tensor.cpu, Tensor.cuda))
+    clone, detach, pin_memory = map(_keeping_class, (Tensor.clone, Tensor.detach, Tensor.pin_memory))
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self.clone()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +49,11 @@ class BatchStructure(LayerTerms):
     ) -> list[tuple[Terms, int]]:
         """The terms and input rows of a model's layers, or of the one bare layer that x has the rows for."""
         own = self.layers[0].form
-        check_spec(own.spec, form)
+        if own.spec != form.spec:
+            raise ValueError(
+                f"this batch was made with {describe(own.spec)}, but this layer has {describe(form.spec)}: "
+                "give SearchLoader the model's settings"
+            )
         if own != form:
             raise ValueError(
                 "these batches suit scaled layers without carry. An unscaled layer needs num_neighbors of -1 "

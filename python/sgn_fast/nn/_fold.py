@@ -12,13 +12,14 @@ from torch.utils import _pytree as pytree
 
 from .. import _native
 from .._checks import Spec, search_spec, whole_number
-from .._graph import as_graph, refuse_parallel_edges
+from .._graph import refuse_parallel_edges
 from .._job import Progress, ProgressBar
 from .._result import Search
 from ._arcs import Arcs
 from ._build import fold_terms, layer_job, summing_type
 from ._records import check_all_roots, spec_of
 from ._snapshot import plain_tensor
+from ._sources import graph_of
 from ._sparse import Rows, Sparse, moved
 from ._structure_file import read_structure, write_structure
 from ._terms import Form, Terms
@@ -223,7 +224,7 @@ def fold(
             bar(stage, *((done + rows.num_nodes - total, rows.num_nodes) if chunked else (done, total)))
 
         job = layer_job(report, threads, max_memory)
-        source = as_graph(graph if search is None else search.graph, num_nodes, job)
+        source = graph_of(graph, num_nodes, job)
         if spec.mode == "dfs":
             refuse_parallel_edges(source)
         rows = source.native

@@ -6,6 +6,7 @@ share. So memory grows with the vertices, and never with the pairs.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from torch import Tensor
 
 from .. import _native
 from .._checks import byte_count
-from .._graph import Graph, as_graph, refuse_parallel_edges
+from .._graph import Graph, refuse_parallel_edges
 from .._job import Progress, ProgressBar
 from ._arcs import Arcs, arcs_of
 from ._build import (
@@ -32,8 +33,9 @@ from ._build import (
 from ._by_depth import SHALLOW
 from ._memory import Load, ensure_room, estimated_pairs
 from ._prepare import with_arcs
+from ._sources import graph_of, is_matrix, lists_its_edges
 from ._sparse import Rows
-from ._structure import host_edges, shared_rows
+from ._structure import shared_rows
 from ._terms import SummedTerms
 
 if TYPE_CHECKING:
@@ -50,7 +52,7 @@ _HOST_SLICE_BYTES, _DEVICE_SLICE_BYTES = 1 << 23, 1 << 28
 @torch.no_grad()
 def infer(
     model: SGN,
-    x: Any,
+    x: Tensor,
     graph: Any,
     edge_attr: Tensor | None,
     batch: Tensor | None,
@@ -59,14 +61,16 @@ def infer(
     progress: Progress,
 ) -> Tensor:
     """`SGN.inference`, for a model in evaluation mode."""
-    if not isinstance(x, Tensor | np.ndarray) or x.ndim != 2:
+    if not isinstance(x, Tensor) or x.ndim != 2:
         found = f"of shape {tuple(x.shape)}" if hasattr(x, "shape") else f"a {type(x).__name__}"
         raise ValueError(f"x must be a tensor or array of shape (vertices, channels), not {found}")
+    if edge_attr is not None and not lists_its_edges(graph):
+        raise ValueError("edge_attr needs an edge_index of shape (2, E), whose order it follows")
     max_memory = None if max_memory is None else byte_count("max_memory", max_memory)
     with ProgressBar(progress) as bar:
         progress_of = _LayerProgress(bar, len(x), model.num_layers)
         job = layer_job(progress_of, threads, max_memory, _WAYS_OUT)
-        graph = as_graph(host_edges(graph, len(x)) if isinstance(graph, Tensor) else graph, len(x), job)
+        graph = graph_of(graph, len(x), job)
         if model.mode == "dfs":
             refuse_parallel_edges(graph)
         if edge_attr is not None and len(edge_attr) != graph.listing.edge_index.shape[1]:
@@ -80,25 +84,29 @@ def infer(
 
 
 def _all_at_once(
-    model: SGN, x: Any, graph: Graph, edge_attr: Tensor | None, batch: Tensor | None, job: _native.Job
+    model: SGN, x: Tensor, graph: Graph, edge_attr: Tensor | None, batch: Tensor | None, job: _native.Job
 ) -> Tensor:
     """A carried layer needs the vectors of all the last one's pairs, so chunks would save nothing."""
-    weight, home = model._first.weight, x.device if isinstance(x, Tensor) else "cpu"
+    weight = model._first.weight
     load, request = (
         Load(model.hidden_channels, 1),
         Request(model._first.form, weight.device, weight.dtype, False),
     )
     if weight.is_cpu:
         job.ensure_memory(load.for_pairs(estimated_pairs(graph.native, load, request, job), request))
-    x, edges = _as_tensor(x), torch.from_numpy(graph.edge_index)
+    edges = torch.from_numpy(graph.edge_index)
     edge_attr, batch = (None if each is None else each.to(weight.device) for each in (edge_attr, batch))
-    out: Tensor = model(x.to(weight.device), edges, edge_attr=edge_attr, batch=batch)
-    return out.to(home)
+    out: Tensor = model(x.to(weight.device, weight.dtype), edges, edge_attr=edge_attr, batch=batch)
+    return out.to(x.device)
 
 
-def _as_tensor(x: Any) -> Tensor:
-    # A copy, since a mapped array may be read-only.
-    return x if isinstance(x, Tensor) else torch.tensor(x)
+def borrowed(values: Any) -> Any:
+    """An array as a tensor that is only to be read. All else stays as it is."""
+    if not isinstance(values, np.ndarray):
+        return values
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        return torch.from_numpy(values)
 
 
 @dataclass
@@ -126,7 +134,7 @@ class _Inference:
     def __init__(
         self,
         model: SGN,
-        x: Any,
+        x: Tensor,
         graph: Graph,
         edge_attr: Tensor | None,
         job: _native.Job,
@@ -136,7 +144,7 @@ class _Inference:
         self.model, self.x, self.edge_attr, self.job = model, x, edge_attr, job
         self.graph = shared_rows(graph)
         self.device, self.dtype, self.form = conv.weight.device, conv.weight.dtype, conv.form
-        self.home = x.device if isinstance(x, Tensor) else torch.device("cpu")
+        self.home = x.device
         self.depth = conv.delta
         if conv.delta > SHALLOW:
             self.depth = int(_native.depth_bounds(graph.native, self.form.spec, job).max())
@@ -183,13 +191,9 @@ class _Inference:
         model, count, width = self.model, len(self.x), self.model.hidden_channels
         table = self._empty(count + self.shared_sums, self.channels, summing_type(self.dtype))
         h = table[:count] if self.states_in_table else self._empty(count, width)
-        x = (
-            self.x.to_sparse_coo()
-            if isinstance(self.x, Tensor) and self.x.layout != torch.strided
-            else self.x
-        )
+        x = self.x.to_sparse_coo() if is_matrix(self.x) else self.x
         for rows in self._slices(0, count, x.shape[1] + 3 * width):
-            h[rows] = model._encode(_rows_of(x, rows).to(self.device))
+            h[rows] = model._encode(_rows_of(x, rows).to(self.device, self.dtype))
         states: list[Tensor] = []
         out = self._empty(count, model.out_channels)
         for index, conv in enumerate(model.convs):
@@ -315,9 +319,8 @@ class _Inference:
         return torch.empty(rows, channels, dtype=dtype or self.dtype, device=self.home)
 
 
-def _rows_of(x: Any, rows: slice) -> Tensor:
-    is_sparse = isinstance(x, Tensor) and x.is_sparse
-    return x.narrow_copy(0, rows.start, rows.stop - rows.start) if is_sparse else _as_tensor(x[rows])
+def _rows_of(x: Tensor, rows: slice) -> Tensor:
+    return x.narrow_copy(0, rows.start, rows.stop - rows.start) if x.is_sparse else x[rows]
 
 
 def _is_row_wise(norm: torch.nn.Module) -> bool:

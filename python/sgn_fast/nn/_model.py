@@ -16,7 +16,7 @@ from torch_geometric.nn.resolver import activation_resolver, normalization_resol
 from .._job import Progress
 from ._conv import SGNConv
 from ._dropout import Dropout
-from ._inference import infer
+from ._inference import borrowed, infer
 from ._structure import AnySearch
 from ._terms import first_rows
 
@@ -155,17 +155,20 @@ class SGN(torch.nn.Module):
         result are where x is, while the layers run on the model's device. A carried model runs in one piece.
 
         Args:
-            x: (vertices, in_channels), as a tensor or as an array, which may be memory-mapped.
+            x: (vertices, in_channels), as a tensor or as an array, which may be memory-mapped. It is cast
+                to the model's type a chunk at a time.
             edge_index: Any form of graph.
-            edge_weight, edge_attr, batch: As in `forward`.
+            edge_weight, edge_attr, batch: As in `forward`. The first two may be arrays too.
             threads: For the search. By default `torch.get_num_threads()`.
             max_memory: Bytes for all that this call holds, the result included.
             progress: As in `precompute`.
         """
-        edge_attr = self._first._edge_features(edge_weight, edge_attr)
+        edge_attr = self._first._edge_features(borrowed(edge_weight), borrowed(edge_attr))
         modes = {module: module.training for module in self.modules()}
         try:
-            return infer(self.eval(), x, edge_index, edge_attr, batch, threads, max_memory, progress)
+            return infer(
+                self.eval(), borrowed(x), edge_index, edge_attr, batch, threads, max_memory, progress
+            )
         finally:
             for module, training in modes.items():
                 module.training = training

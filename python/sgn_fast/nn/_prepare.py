@@ -8,13 +8,15 @@ import torch
 from torch import Tensor
 
 from ._arcs import Arcs, arcs_of
-from ._batch import BatchStructure
+from ._batch import BatchStructure, DrawnEdges
+from ._build import Request
 from ._carried import Pairs
 from ._fold import Structure
-from ._memory import Load
+from ._memory import Load, ensure_room
 from ._modes import recording
+from ._sources import host_edges
 from ._sparse import Sparse
-from ._structure import Pin, check_types, host_edges, memo_of, structure_for
+from ._structure import Pin, check_types, memo_of, structure_for
 from ._terms import Form, Terms
 
 _CANNOT_RECORD = (
@@ -78,8 +80,16 @@ def _search_outside_torch(x: Tensor, edge_index: Tensor, search: Any, wanted: Wa
     with torch._C._DisableFuncTorch():
         edge_index, search = _unwrapped(edge_index), _unwrapped(search)
         check_types(x, edge_index, search)
+        if search is None and isinstance(edge_index, DrawnEdges):
+            raise ValueError(
+                "these are only the edges that SearchLoader drew, whose own balls and counts are not the "
+                "graph's: pass search=batch.search"
+            )
         if isinstance(search, BatchStructure):
             layers = search.for_model(x, edge_index, form, num_layers)
+            request = Request(form, x.device, x.dtype, torch.is_grad_enabled())
+            nbytes = Load(channels, 1, normalised).for_sums(layers[0][0].num_sums, request)
+            ensure_room(nbytes, x.device, "one batch's sums", "Lower batch_size or num_neighbors.")
             return [with_arcs(terms, num_inputs, None, arcs, mean) for terms, num_inputs in layers]
         structure = structure_for(
             x, edge_index, form, search, pin, Load(channels, num_layers or 1, normalised)

@@ -5,7 +5,7 @@ One key keeps collating quick, and inside a dict PyG never takes the tensor for 
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -38,7 +38,8 @@ class SearchArrays(NamedTuple):
         return len(self.vertex)
 
 
-def spec_of(search: Search | SearchArrays) -> Spec:
+def spec_of(search: Any) -> Spec:
+    """The settings of a search, its arrays or its structure."""
     return Spec(search.delta, search.mode, search.max_degree)
 
 
@@ -46,6 +47,11 @@ def check_all_roots(search: Search) -> None:
     if len(search.roots) != search.num_nodes:
         raise ValueError(
             f"the search has {len(search.roots)} roots, but needs all {search.num_nodes} vertices as roots"
+        )
+    if (search.roots[1:] < search.roots[:-1]).any():
+        raise ValueError(
+            "the search's roots are shuffled, but folding needs all its vertices in order. Search again "
+            "without roots=, or pass its .graph"
         )
 
 

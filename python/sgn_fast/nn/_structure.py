@@ -25,7 +25,8 @@ from ._carried import Pairs
 from ._fold import LayerTerms, Structure, describe
 from ._memory import Load, ensure_room, estimated_pairs
 from ._records import KEY, SearchArrays, check_all_roots, spec_of, unpack
-from ._snapshot import ChangedUnseenError, Snapshot, plain_tensor, version_of
+from ._snapshot import ChangedUnseenError, Snapshot, version_of
+from ._sources import host_edges
 from ._terms import Form, Terms
 
 AnySearch: TypeAlias = LayerTerms | Search | Mapping[str, Tensor]
@@ -152,19 +153,6 @@ def _read(edge_index: Tensor, num_nodes: int) -> _CacheEntry:
     return entry
 
 
-def host_edges(edge_index: Tensor, num_nodes: int) -> Tensor:
-    """The edges as listed, from an `edge_index` or from a sparse `adj_t`, as `ToSparseTensor` makes it."""
-    edges = plain_tensor(edge_index).cpu()
-    if edges.layout == torch.strided:
-        return edges
-    if edges.shape != (num_nodes, num_nodes):
-        raise ValueError(f"the adjacency matrix is {tuple(edges.shape)}, but x has {num_nodes} vertices")
-    entries: Tensor = edges.to_sparse_coo().coalesce()
-    if (entries.values() != 1).any():
-        raise ValueError("SGN layers use the structure alone and would ignore the adjacency matrix's weights")
-    return entries.indices().flip(0)
-
-
 def _pinned(entry: _CacheEntry, pin: Pin | None) -> _CachedGraph:
     if pin is not None and pin.cached is not None and pin.cached is not entry.cached:
         if pin.cached.graph != entry.cached.graph:
@@ -178,7 +166,7 @@ def _pinned(entry: _CacheEntry, pin: Pin | None) -> _CachedGraph:
 
 def _given(structure: Structure, cached: _CachedGraph, request: Request) -> Terms | None:
     """The structure's terms, or None if it is exact but the layer needs others of the same graph."""
-    check_spec(structure.form.spec, request.form)
+    _check_spec(structure.form.spec, request.form)
     structure.check_graph(cached.fingerprint)
     dtype = summing_type(request.dtype)
     if structure.fanout is not None and structure.form != request.form:
@@ -227,11 +215,11 @@ def _arrays_of(source: Search | Tensor, form: Form) -> Search | SearchArrays:
     if isinstance(source, Search):
         check_all_roots(source)
     arrays = unpack(source) if isinstance(source, Tensor) else source
-    check_spec(spec_of(arrays), form)
+    _check_spec(spec_of(arrays), form)
     return arrays
 
 
-def check_spec(made_with: Spec, form: Form) -> None:
+def _check_spec(made_with: Spec, form: Form) -> None:
     if made_with != form.spec:
         raise ValueError(
             f"search= was made with {describe(made_with)}, but this layer has {describe(form.spec)}. If it "

@@ -1,4 +1,4 @@
-"""A saved structure: one `torch.save` file of tensors and plain values, as docs/training.md specifies it."""
+"""A saved structure: one `torch.save` file of tensors and plain values, as large-graphs.md specifies it."""
 
 from __future__ import annotations
 

@@ -265,7 +265,7 @@ impl<'a> PathCounts<'a> {
         paths[0] = 1.0;
         children.fill(0);
         let arcs = ball.arcs().0.iter().zip(ball.arcs().1);
-        for (&from, &to) in arcs.take_while(|&(_, &to)| (to as usize) < len) {
+        for (&from, &to) in arcs.take_while(|&(&from, &to)| (from.max(to) as usize) < len) {
             paths[to as usize] += paths[from as usize];
             children[from as usize] += 1;
         }
@@ -297,7 +297,7 @@ impl<'a> PathCounts<'a> {
         self.descendants.make_room(ball.level(depth - 2).end * depth)?;
         self.first_arc.make_room(len)?;
         self.reached_by.make_room(len)?;
-        self.queue.make_room(len + 1)?;
+        self.queue.make_room(len + 2)?;
         self.first_arc.iter_mut().zip(&self.children[..ball.level(searched).start]).fold(
             0,
             |start, (first, count)| {
@@ -308,7 +308,11 @@ impl<'a> PathCounts<'a> {
         let (reached_by, queue) = (&mut self.reached_by[..len], &mut *self.queue);
         reached_by.fill(0);
         let (first_arc, counts) = (&*self.first_arc, &*self.children);
-        let children = |at: usize| &ball.arcs().1[first_arc[at] as usize..][..counts[at] as usize];
+        // A damaged stored ball may lead anywhere.
+        let arcs = &ball.arcs().1[..counts[..ball.level(searched).start].iter().sum::<u32>() as usize];
+        let children = |at: usize| {
+            arcs.get(first_arc[at] as usize..first_arc[at] as usize + counts[at] as usize).unwrap_or_default()
+        };
         let (mut visits, mut polled) = (0, 0);
         for distance in 1..=depth - 2 {
             for ancestor in ball.level(distance) {

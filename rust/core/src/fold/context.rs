@@ -33,6 +33,9 @@ impl<'a> Context<'a> {
         if fold.nearby && fold.spec.mode != Mode::Dfs {
             return Err(Error::WrongMode { what: "a separate δ = 1 term", needed: Mode::Dfs });
         }
+        if fold.fanout.is_some() && !fold.scaled {
+            return Err(Error::Inconsistent("a fanout estimates weighted means, and so needs scaling"));
+        }
         if fold.spec.delta > SHALLOW {
             fold.spec.delta = depth_bounds(graph, fold.spec, job)?.iter().copied().max().unwrap_or(1);
         }

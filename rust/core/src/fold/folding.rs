@@ -44,7 +44,7 @@ pub struct Fold {
     /// Bfs with δ > 1: the first factor appends each vertex's sum over its neighbours, and rows take those sums
     /// in place of their outermost level. `None` does so unless the graph has too few paths for it to pay.
     pub factored: Option<bool>,
-    /// Gives one factor, of sampled rows. Counts stay exact.
+    /// Scaled only: gives one factor, of sampled rows. Counts stay exact.
     pub fanout: Option<Fanout>,
 }
 
