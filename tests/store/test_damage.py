@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 from sample_graphs import path_edges
 from store_tools import contents, flip_byte, rewrite_manifest
@@ -76,6 +77,20 @@ def test_a_lost_manifest_is_mended(store, damage, cause, also_emptied):
         sgn_fast.load(store)
     write(store)
     assert contents(store) == sound
+
+
+@pytest.mark.parametrize("options", [{}, {"delta": 1, "overwrite": True}])
+def test_your_arrays_outlast_a_lost_manifest(store, options):
+    mine = {"labels": np.arange(30), "names": np.array(["a"], object), "roots": np.ones(30, bool)}
+    for name, array in mine.items():
+        np.save(store / "input" / name, array)
+    (store / "manifest.json").unlink()
+    os.truncate(store / "input/neighbours.npy", 61)
+    with pytest.raises(FileExistsError, match=r"labels\.npy is no part of the store"):
+        write(store, node_attr=range(30), **options)
+    write(store, **options).verify()
+    for name, array in mine.items():
+        assert np.array_equal(np.load(store / f"input/{name}.npy", allow_pickle=True), array)
 
 
 @pytest.mark.parametrize(

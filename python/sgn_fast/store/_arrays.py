@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -85,10 +86,25 @@ class ArrayInfo:
 
 def found_shape(path: Path) -> tuple[int, ...] | None:
     """The shape of the array in a file whose header and size agree, for when no manifest gives it."""
-    row = ArrayInfo(path.stem, (1, 2) if path.stem == "labels" else (1,), "")
-    shape = ((path.stat().st_size - HEADER_BYTES) // row.nbytes, *row.shape[1:])
+    info = _of_length(path, (path.stat().st_size - HEADER_BYTES) // _of_length(path, 1).nbytes)
+    return info.shape if _header_of(path) == info.header() else None
+
+
+def is_foreign_array(path: Path) -> bool:
+    """Whether a file is an array that no store has under its name, whole or cut short."""
+    header = _header_of(path)
+    length = re.search(rb"'shape': \((\d+)", header)
+    ours = _of_length(path, int(length[1]) if length else 0).header()
+    return header.startswith(np.lib.format.MAGIC_PREFIX) and not ours.startswith(header)
+
+
+def _of_length(path: Path, length: int) -> ArrayInfo:
+    return ArrayInfo(path.stem, (length, 2) if path.stem == "labels" else (length,), "")
+
+
+def _header_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return shape if file.read(HEADER_BYTES) == ArrayInfo(path.stem, shape, "").header() else None
+        return file.read(HEADER_BYTES)
 
 
 def _bytes_of(name: str, array: NDArray[Any]) -> NDArray[np.uint8]:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from .._job import ProgressBar
 from .._result import ARRAY_NAMES
-from ._arrays import ArrayFile, ArrayWriter, StoreError, found_shape
+from ._arrays import ArrayFile, ArrayWriter, StoreError, found_shape, is_foreign_array
 from ._chunks import unmap_chunks
 from ._disk import BackgroundSync, is_plain_file, is_plain_folder, move, sync
 from ._inputs import Pieces
@@ -37,13 +37,14 @@ WORK = ".sgn-fast-work"
 
 
 def _own_paths(store: Path) -> list[Path]:
-    """Where a writer put arrays: as the manifest says, or without one, under any of their names."""
+    """Where a writer put arrays: as the manifest says, or without one, as their names and types tell."""
     try:
         return read_manifest(store).files(store)
     except StoreError:
         shards = [folder for folder in store.glob("shard-*") if SHARD.fullmatch(folder.name)]
         paths = [path for folder in shards for path in files_in(folder, ARRAY_NAMES)]
-        return files_in(store / INPUT, INPUT_ARRAYS) + paths
+        paths += files_in(store / INPUT, INPUT_ARRAYS)
+        return [path for path in paths if not (is_plain_file(path) and is_foreign_array(path))]
 
 
 def own_files(store: Path) -> set[Path]:
