@@ -118,7 +118,8 @@ def test_a_deep_graph_does_not_deepen_its_batch(options):
     expected = torch.cat([conv(part, graph.edge_index) for part, graph in zip(parts, graphs, strict=True)])
     assert_close(out, expected)
     assert_close(*(torch.autograd.grad(each.square().sum(), x) for each in (out, expected)))
-    assert conv._prepare(x, batch.edge_index, None)[0].structure.num_sums <= 120 * 3 + 20 * 190
+    for search in (None, fold(batch, 20, dtype=torch.float64)):
+        assert conv._prepare(x, batch.edge_index, search)[0].structure.num_sums <= 120 * 3 + 20 * 190
 
 
 @pytest.mark.parametrize("carry", [False, True])

@@ -86,6 +86,22 @@ def test_bad_settings_raise():
         fold(sgn_fast.precompute(edges, roots=[0]))
 
 
+def test_all_terms_gives_every_graph_one_layout(mode):
+    graphs, conv = [data_of(nx.path_graph(size)) for size in (3, 9)], SGNConv(3, 3, 6, mode)
+    structures = [fold(data, 6, mode, all_terms=True) for data in graphs]
+    assert len({str(torch.utils._pytree.tree_structure(each)) for each in structures}) == 1
+    x, edges = graphs[0].x, graphs[0].edge_index
+    assert_close(conv(x, edges, search=structures[0]), conv(x, edges))
+
+
+def test_a_structure_from_inference_mode_can_train():
+    data, conv = data_of(poster()), SGNConv(3, 3)
+    with torch.inference_mode():
+        structure = fold(data)
+    conv(data.x, data.edge_index, search=structure).sum().backward()
+    assert conv.count_weight.grad.any()
+
+
 def test_shuffled_roots_are_named():
     with pytest.raises(ValueError, match="roots are shuffled"):
         fold(sgn_fast.precompute(poster(), roots=range(8, -1, -1)))

@@ -10,6 +10,7 @@ import torch_geometric.transforms as T
 from samples import data_of, edges_of, poster, union
 from torch.testing import assert_close
 from torch_geometric import EdgeIndex
+from torch_geometric.explain.algorithm.utils import set_masks
 from torch_geometric.nn import GIN, Sequential
 
 from sgn_fast.nn import SGN, SGNConv, aggregate
@@ -205,3 +206,30 @@ def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed(p):
     torch.manual_seed(0)
     assert dropout(x.t()).equal(out)
     assert dropout.eval()(x).equal(x)
+
+
+@pytest.mark.parametrize(
+    "options", [{"norm": "graph"}, {"norm": "layer", "jk": "lstm"}, {"norm": "batch"}], ids=str
+)
+def test_norms_keep_samples_apart(options):
+    edges, x, model = edges_of(poster()), torch.randn(2, 3, 9, 3), SGN(3, 8, 2, **options).eval()
+    assert_close(model(x, edges)[1, 2], model(x[1, 2], edges))
+
+
+def test_second_derivatives_agree_in_either_mode():
+    edges, x, model = edges_of(poster()), torch.randn(9, 2).double(), SGN(2, 4, 1, act="tanh").double()
+
+    def total(x):
+        return model(x, edges).sum()
+
+    expected = torch.func.jacrev(torch.func.jacrev(total))(x)
+    for outer in (torch.func.jacrev, torch.func.jacfwd):
+        assert_close(outer(torch.func.jacfwd(total))(x), expected)
+    assert_close(torch.autograd.functional.hessian(total, x, vectorize=True), expected)
+
+
+def test_an_edge_mask_that_nothing_reads_raises():
+    edges, model = edges_of(poster()), SGN(3, 8, 1)
+    set_masks(model, torch.ones(edges.size(1)), edges)
+    with pytest.raises(ValueError, match="this model has neither"):
+        model(torch.ones(9, 3), edges)

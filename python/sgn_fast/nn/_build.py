@@ -36,6 +36,7 @@ class FoldSettings(NamedTuple):
     double: bool
     transposes: bool = False
     factored: bool | None = None
+    all_terms: bool = False
     fanout: int | None = None
     seed: int = 0
 

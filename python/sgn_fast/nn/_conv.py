@@ -89,6 +89,8 @@ class SGNConv(MessagePassing):  # type: ignore[misc]
         super().__init__()
         if isinstance(in_channels, tuple | list):
             raise ValueError("SGN layers take no bipartite graphs: in_channels must be one number")
+        if callable(in_channels):
+            raise TypeError("SGNConv takes its widths first, as GCNConv does, and a network as mlp=")
         delta, mode = check_delta(delta), check_mode(mode)
         width = max(out_channels, MIN_HIDDEN_CHANNELS) if hidden_channels is None else hidden_channels
         if scaled and width < 2:

@@ -115,6 +115,7 @@ class Structure(LayerTerms):
         write_structure(path, self.layers[0], settings | {"checksum": self.checksum.cpu()})
 
     @classmethod
+    @torch.inference_mode(False)
     def load(cls, path: str | os.PathLike[str], *, verify: bool = True) -> Structure:
         """Maps a saved structure into memory. With `verify`, the file's checksums are read first."""
         terms, settings = read_structure(path, verify)
@@ -169,6 +170,8 @@ pytree.register_pytree_node(
 torch.serialization.add_safe_globals([Structure, Terms, Form, Sparse, Rows, Arcs])
 
 
+# Tensors made in inference mode could not serve a training step.
+@torch.inference_mode(False)
 def fold(
     graph: Any,
     delta: int | None = None,
@@ -181,6 +184,7 @@ def fold(
     scaled: bool = True,
     dtype: torch.dtype = torch.float32,
     transposes: bool = True,
+    all_terms: bool = False,
     threads: int | None = None,
     max_memory: int | None = None,
     progress: Progress = None,
@@ -198,6 +202,7 @@ def fold(
         scaled: As in the layers.
         dtype: That of x.
         transposes: False halves the size, and slows the backward pass. `SearchLoader` does not need them.
+        all_terms: Keep terms that the graph is too shallow for. A model exported with δ > 4 needs that.
         threads: By default `torch.get_num_threads()`.
         max_memory, progress: As in `precompute`.
 
@@ -230,7 +235,7 @@ def fold(
         rows = source.native
         # Always factored, so that every graph gives an exported model the same number of matrices.
         settings = {"transposes": transposes, "factored": True, "fanout": fanout, "seed": seed}
-        terms = fold_terms(rows, search, form, dtype, job, **settings)
+        terms = fold_terms(rows, search, form, dtype, job, all_terms=all_terms, **settings)
     fingerprint, checksum = _native.fingerprint(rows)
     return Structure((terms,), torch.tensor(checksum, device="cpu"), tuple(fingerprint), fanout, seed)
 

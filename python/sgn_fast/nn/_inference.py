@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
-import torch_geometric
 from torch import Tensor
 
 from .. import _native
@@ -32,6 +31,7 @@ from ._build import (
 )
 from ._by_depth import SHALLOW
 from ._memory import Load, ensure_room, estimated_pairs
+from ._norms import is_row_wise
 from ._prepare import with_arcs
 from ._sources import graph_of, is_matrix, lists_its_edges
 from ._sparse import Rows
@@ -151,7 +151,7 @@ class _Inference:
         self.terms = self.form._replace(delta=self.depth).num_rows
         self.shared_sums = count * (self.terms if conv.mode == "dfs" else self.depth > 1)
         self.channels = conv.term_channels or model.hidden_channels
-        self.pooled = not _is_row_wise(model.norms[0])
+        self.pooled = not is_row_wise(model.norms[0])
         self.states_in_table = conv.term_channels is None and self.dtype == summing_type(self.dtype)
 
         has_arcs = edge_attr is not None or conv.neighbour_weight is not None
@@ -321,14 +321,3 @@ class _Inference:
 
 def _rows_of(x: Tensor, rows: slice) -> Tensor:
     return x.narrow_copy(0, rows.start, rows.stop - rows.start) if x.is_sparse else x[rows]
-
-
-def _is_row_wise(norm: torch.nn.Module) -> bool:
-    """Whether `norm`, in evaluation mode, is known to treat each vertex by itself."""
-    if isinstance(norm, torch_geometric.nn.BatchNorm):
-        norm = norm.module
-    if isinstance(norm, torch.nn.modules.batchnorm._BatchNorm):
-        return norm.track_running_stats
-    if isinstance(norm, torch_geometric.nn.LayerNorm):
-        return bool(norm.mode == "node")
-    return isinstance(norm, torch.nn.Identity | torch.nn.LayerNorm | torch.nn.RMSNorm)

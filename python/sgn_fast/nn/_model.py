@@ -17,6 +17,7 @@ from .._job import Progress
 from ._conv import SGNConv
 from ._dropout import Dropout
 from ._inference import borrowed, infer
+from ._norms import is_row_wise
 from ._structure import AnySearch
 from ._terms import first_rows
 
@@ -127,6 +128,8 @@ class SGN(torch.nn.Module):
         seeds alone. The counts of sampled hops, by which `GIN` trims one hop a layer, are not used.
         """
         edge_attr = self._first._edge_features(edge_weight, edge_attr)
+        if edge_attr is None and self._first.neighbour_weight is None and self._first._mask() is not None:
+            raise ValueError("an edge mask needs edge_dim or neighbour_term, and this model has neither")
         prepared = self._first._prepare(x, edge_index, search, edge_attr, self.num_layers)
         h, states, pairs = self._encode(x), [], None
         for index, graph in enumerate(prepared):
@@ -180,19 +183,31 @@ class SGN(torch.nn.Module):
         self, index: int, h: Tensor, step: Tensor, batch: Tensor | None = None, batch_size: int | None = None
     ) -> Tensor:
         """The next h, for the rows that layer `index` gave as `step`."""
-        norm = self.norms[index]
-        step = self.act(step) if self.act_first else step
-        if self.supports_norm_batch:
-            step = norm(step, None if batch is None else batch[: step.size(-2)], batch_size)
-        else:
-            step = norm(step)
+        step = self._normalise(
+            self.norms[index], self.act(step) if self.act_first else step, batch, batch_size
+        )
         step = self.dropout(step if self.act_first else self.act(step))
         return torch.add(first_rows(h, step.size(-2)), step)
+
+    def _normalise(
+        self, norm: torch.nn.Module, step: Tensor, batch: Tensor | None, batch_size: int | None
+    ) -> Tensor:
+        """Norms know no dimension of samples, and one that pools over a graph must not pool over those."""
+        if step.dim() > 2 and is_row_wise(norm):
+            return self._normalise(norm, step.flatten(0, -2), None, None).view_as(step)
+        if step.dim() > 2:
+            return torch.stack([self._normalise(norm, each, batch, batch_size) for each in step])
+        graphs = (
+            (None if batch is None else batch[: step.size(0)], batch_size) if self.supports_norm_batch else ()
+        )
+        return norm(step, *graphs)  # type: ignore[no-any-return]
 
     def _decode(self, states: list[Tensor]) -> Tensor:
         """The output, from each layer's h. Without `jk`, only the last is read."""
         h = states[-1]
-        h = h if self.jk is None else self.jk([first_rows(state, h.size(-2)) for state in states])
+        if self.jk is not None:
+            joined = self.jk([first_rows(state, h.size(-2)).flatten(0, -2) for state in states])
+            h = joined.view(*h.shape[:-1], joined.size(-1))
         return h if self.lin is None else self.lin(h)
 
     def __repr__(self) -> str:

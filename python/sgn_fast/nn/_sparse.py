@@ -81,7 +81,10 @@ class Rows(NamedTuple):
     def times_constant(self, dense: Tensor) -> Tensor:
         """`times`, with no gradient. A large product on the host goes into NumPy's huge pages."""
         # Detached, embedding_bag skips the bookkeeping for its own backward pass.
-        dense, num_rows = dense.detach().contiguous(), self.ptr.size(0) - 1
+        dense, num_rows = (
+            (dense.detach() if dense.requires_grad else dense).contiguous(),
+            self.ptr.size(0) - 1,
+        )
         if recording() or not dense.is_cpu or num_rows * dense.size(1) * dense.itemsize < FRESH_PAGES_BYTES:
             return self.times(dense)
         product = torch.from_numpy(np.empty((num_rows, dense.size(1)), f"f{dense.itemsize}"))

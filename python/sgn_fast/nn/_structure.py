@@ -21,6 +21,7 @@ from .._checks import Spec
 from .._graph import Graph, as_graph
 from .._result import Search
 from ._build import Request, build, layer_job, summing_type
+from ._by_depth import depth_classes
 from ._carried import Pairs
 from ._fold import LayerTerms, Structure, describe
 from ._memory import Load, ensure_room, estimated_pairs
@@ -40,6 +41,12 @@ class _CachedGraph:
     graph: _native.Graph
     built: dict[Request, Terms | Pairs] = field(default_factory=dict)
     loads_that_fit: set[tuple[Request, Load]] = field(default_factory=set)
+    uneven: dict[Form, bool] = field(default_factory=dict)
+
+    def has_uneven_depths(self, form: Form) -> bool:
+        if form not in self.uneven:
+            self.uneven[form] = depth_classes(self.graph, form, layer_job()) is not None
+        return self.uneven[form]
 
     @cached_property
     def fingerprint(self) -> tuple[list[int], int]:
@@ -165,7 +172,7 @@ def _pinned(entry: _CacheEntry, pin: Pin | None) -> _CachedGraph:
 
 
 def _given(structure: Structure, cached: _CachedGraph, request: Request) -> Terms | None:
-    """The structure's terms, or None if it is exact but the layer needs others of the same graph."""
+    """The structure's terms, or None if it is exact but the layer needs other or fewer terms."""
     _check_spec(structure.form.spec, request.form)
     structure.check_graph(cached.fingerprint)
     dtype = summing_type(request.dtype)
@@ -175,6 +182,8 @@ def _given(structure: Structure, cached: _CachedGraph, request: Request) -> Term
     narrower = structure.dtype.itemsize < dtype.itemsize
     unchecked = not request.form.scaled and structure.dtype != request.dtype
     if structure.fanout is None and (structure.form != request.form or narrower or unchecked):
+        return None
+    if structure.fanout is None and cached.has_uneven_depths(request.form):
         return None
     if (structure.device, structure.dtype) == (request.device, dtype):
         return structure.layers[0]

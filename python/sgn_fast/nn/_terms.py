@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.nn import functional
 from torch.utils import _pytree as pytree
 
@@ -161,7 +162,7 @@ def in_blocks(terms: Terms, h: Tensor) -> list[tuple[Tensor, Terms]] | None:
     """
     if recording() or not (terms.factors and h.is_cpu and h.dim() == 2):
         return None
-    if terms.num_sums * h.size(1) * h.itemsize < FRESH_PAGES_BYTES // 4:
+    if terms.num_sums * h.size(1) * h.itemsize < FRESH_PAGES_BYTES:
         return None
     rows, size = len(terms.counts), block_rows()
     sums = terms.sums(h).split(size * (terms.num_sums // rows))
@@ -207,6 +208,10 @@ pytree.register_pytree_node(
 
 def normalise(values: Tensor) -> Tensor:
     """A sum's direction: each row with mean 0 and deviation ½."""
+    if under_func_transform() or (not recording() and forward_ad.unpack_dual(values).tangent is not None):
+        # The forward-mode rule of torch's layer_norm has wrong derivatives of its own.
+        centred = values - values.mean(-1, keepdim=True)
+        return 0.5 * centred * (centred.square().mean(-1, keepdim=True) + 1e-6).rsqrt()
     width = values.size(-1)
     # The CPU kernel is twice as fast with a bias as without.
     bias = values.new_zeros(width) if values.is_cpu else None

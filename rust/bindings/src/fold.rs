@@ -25,15 +25,16 @@ pub struct Settings {
     double: bool,
     transposes: bool,
     factored: Option<bool>,
+    all_terms: bool,
     fanout: Option<NonZeroU32>,
     seed: u64,
 }
 
 impl Settings {
     fn fold(&self) -> PyResult<Fold> {
-        let &Self { scaled, nearby, transposes, factored, seed, .. } = self;
+        let &Self { scaled, nearby, transposes, factored, all_terms, seed, .. } = self;
         let fanout = self.fanout.map(|size| Fanout { size, seed });
-        Ok(Fold { spec: self.spec.search()?, scaled, nearby, transposes, factored, fanout })
+        Ok(Fold { spec: self.spec.search()?, scaled, nearby, transposes, factored, all_terms, fanout })
     }
 }
 

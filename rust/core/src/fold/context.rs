@@ -36,7 +36,7 @@ impl<'a> Context<'a> {
         if fold.fanout.is_some() && !fold.scaled {
             return Err(Error::Inconsistent("a fanout estimates weighted means, and so needs scaling"));
         }
-        if fold.spec.delta > SHALLOW {
+        if fold.spec.delta > SHALLOW && !fold.all_terms {
             fold.spec.delta = depth_bounds(graph, fold.spec, job)?.iter().copied().max().unwrap_or(1);
         }
         let scaled = 0..if fold.scaled { graph.num_nodes() as u32 } else { 0 };

@@ -44,6 +44,8 @@ pub struct Fold {
     /// Bfs with δ > 1: the first factor appends each vertex's sum over its neighbours, and rows take those sums
     /// in place of their outermost level. `None` does so unless the graph has too few paths for it to pay.
     pub factored: Option<bool>,
+    /// Keeps the terms that lie deeper than any ball can go, so that every graph has as many.
+    pub all_terms: bool,
     /// Scaled only: gives one factor, of sampled rows. Counts stay exact.
     pub fanout: Option<Fanout>,
 }
@@ -116,7 +118,15 @@ pub type StoredParts<'a> = &'a mut dyn FnMut(&mut (dyn FnMut(SearchView) -> Resu
 impl Fold {
     /// The exact, unscaled aggregate, without transposes.
     pub fn new(spec: Spec) -> Self {
-        Self { spec, scaled: false, nearby: false, transposes: false, factored: None, fanout: None }
+        Self {
+            spec,
+            scaled: false,
+            nearby: false,
+            transposes: false,
+            factored: None,
+            all_terms: false,
+            fanout: None,
+        }
     }
 
     /// Folds the balls of a `stored` search, or else searches afresh.
