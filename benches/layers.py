@@ -1,19 +1,18 @@
 """Times the layers beside their alternatives, in one run.
 
-python benches/layers.py DATA [aggregate epoch memory folding] [--device cuda]
+python benches/layers.py DATA [aggregate epoch folding] [--device cuda]
 
 DATA holds node/*.npz, graph/NCI1.npz and structure/*.npz.
 """
 
 import argparse
-import multiprocessing
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
 from experiments.sets import graph_set, vertex_set
-from harness import load, race, resident_bytes
+from harness import load, race
 from torch import Tensor
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GIN, global_add_pool
@@ -111,37 +110,6 @@ def time_epoch(folder: Path, device: str) -> None:
         print(f"NCI1 epoch, {name}: {taken:.0f} ms, {taken / times[0]:.2f}x")
 
 
-def train_on_pubmed(folder: Path, mode: str, device: str) -> None:
-    edges, count = load(folder, "pubmed")
-    # Random features of PubMed's shape.
-    edge_index, x, y = (
-        torch.tensor(edges).to(device),
-        torch.randn(count, 500).to(device),
-        torch.randint(3, (count,)).to(device),
-    )
-    model = SGN(500, WIDTH, 2, 3, delta=3, mode=mode, dropout=0.5).to(device)
-    optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
-
-    def step() -> None:
-        optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(model(x, edge_index), y).backward()
-        optimiser.step()
-
-    (taken,) = milliseconds([step], 5, device)
-    peak = resident_bytes("VmHWM") / 1e9
-    on_device = "" if device == "cpu" else f", {torch.cuda.max_memory_allocated() / 1e9:.2f} GB on the device"
-    print(f"pubmed delta=3 {mode}: {taken:.1f} ms a step, {peak:.2f} GB for the process{on_device}")
-
-
-def measure_memory(folder: Path, device: str) -> None:
-    for mode in MODES:
-        process = multiprocessing.get_context("spawn").Process(
-            target=train_on_pubmed, args=(folder, mode, device)
-        )
-        process.start()
-        process.join()
-
-
 def time_folding(folder: Path, _: str) -> None:
     def compare(name: str, delta: int, mode: str) -> None:
         edges, count = load(folder, name)
@@ -164,7 +132,6 @@ def time_folding(folder: Path, _: str) -> None:
         ("mesh-wave", 2),
         ("pubmed", 3),
         ("facebook_combined", 2),
-        ("email-Enron", 2),
     ]
     for name, delta in graphs:
         for mode in MODES:
@@ -175,7 +142,6 @@ if __name__ == "__main__":
     parts = {
         "aggregate": time_aggregate,
         "epoch": time_epoch,
-        "memory": measure_memory,
         "folding": time_folding,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
