@@ -7,6 +7,7 @@ import re
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 import scipy.sparse
@@ -101,6 +102,16 @@ def test_labels_start_the_colours_and_count_in_the_verdict():
     assert data["verdicts"]["bfs"]["1"]
     assert data["colourings"]["bfs"]["1"]["rounds"][0]["colours"] == [[0, 1, 2], [1, 0, 2]]
     assert data_of(draw(first, other=second, node_attr=list("CONOCN"))) == data
+
+
+def test_labels_of_two_graphs_align_by_name():
+    first, second = nx.path_graph("abc"), nx.path_graph("def")
+    atoms = pd.Series(list("OCCOCC"), index=list("bacedf"))
+    table = atoms.rename_axis("id").reset_index(name="atom")
+    for labels in [atoms, [atoms, atoms], table, pa.table(table), pd.Series(list("COCCOC"))]:
+        data = data_of(draw(first, 1, other=second, node_attr=labels))
+        assert [drawn["labels"] for drawn in data["graphs"]] == [list("COC")] * 2
+        assert data["verdicts"]["bfs"]["1"] is False
 
 
 def test_labels_are_shown_in_any_form():

@@ -49,8 +49,8 @@ def draw(
         other: A second graph, to stand beside the first under a verdict on whether they are separated.
         num_nodes: The vertex count of the first graph.
         node_attr: The labels that colours start from, as in `colour`, which the page also shows. With
-            `other`: the name of an attribute of both graphs, a list with each graph's labels, or the first
-            one's labels followed by the second one's.
+            `other`: an attribute of both graphs, a dict, Series or table that goes by the names of both, a
+            list with each graph's labels, or the first one's labels followed by the second one's.
         edge_attr: The same for edges. The page's dfs colours leave them out, and say so.
         pos: A point for each vertex, of two or three numbers with y upwards, in any form that `node_attr`
             takes. By default the graph is laid out.

@@ -1,15 +1,16 @@
 """The graphs that `draw` was given, each with its own labels and positions."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from .. import _native
 from .._checks import whole_number
 from .._graph import Graph, as_graph, relisted, with_kind
 from .._job import Progress
-from .._label_hashes import label_values
+from .._label_hashes import Argument, Columns, label_values
 from .._labels import edge_labels_in_order, vertex_labels_in_order
+from .._sources import is_instance, is_table
 from .._union import is_one_for_each
 from ._cases import Sketch
 
@@ -58,15 +59,12 @@ def with_attributes(sources: list[Source], node_attr: Any, edge_attr: Any, pos: 
     graphs = [source.graph for source in sources]
     shares: dict[str, list[Any]] = {}
     if node_attr is not None:
-        shares["vertex_labels"] = _of_vertices(node_attr, graphs)
+        shares["vertex_labels"] = _in_order("node_attr", node_attr, graphs)
     if edge_attr is not None:
-        counts = [graph.listing.edge_index.shape[1] for graph in graphs]
-        shares["edge_labels"] = list(
-            map(edge_labels_in_order, _share("edge_attr", edge_attr, counts), graphs)
-        )
+        shares["edge_labels"] = _in_order("edge_attr", edge_attr, graphs)
     if pos is not None:
         try:
-            shares["points"] = _of_vertices(pos, graphs)
+            shares["points"] = _in_order("node_attr", pos, graphs)
             for points, graph in zip(shares["points"], graphs, strict=True):
                 label_values("node_attr", points, graph.num_nodes, [])
         except (TypeError, ValueError) as error:
@@ -77,19 +75,28 @@ def with_attributes(sources: list[Source], node_attr: Any, edge_attr: Any, pos: 
     ]
 
 
-def _of_vertices(values: Any, graphs: list[Graph]) -> list[Any]:
-    shares = _share("node_attr", values, [graph.num_nodes for graph in graphs])
-    return list(map(vertex_labels_in_order, shares, graphs))
-
-
-def _share(name: Any, values: Any, counts: list[int]) -> list[Any]:
+def _in_order(name: Argument, values: Any, graphs: list[Graph]) -> list[Any]:
     """What goes by name serves both graphs. Else there is a list for each, or they stand end to end."""
-    if len(counts) == 1 or isinstance(values, str | Mapping):
-        return [values] * len(counts)
-    if is_one_for_each(values, 2):
-        return list(values)
-    joined = label_values(name, values, sum(counts), list(range(sum(counts))))
-    return [joined[: counts[0]], joined[counts[0] :]]
+    in_order: Callable[[Any, Graph], Any]
+    if name == "node_attr":
+        in_order, counts = vertex_labels_in_order, [graph.num_nodes for graph in graphs]
+    else:
+        in_order, counts = edge_labels_in_order, [graph.listing.edge_index.shape[1] for graph in graphs]
+    if len(graphs) == 1:
+        return [in_order(values, graphs[0])]
+    if _goes_by_name(values, sum(counts)):
+        values = [values, values]
+    elif not is_one_for_each(values, 2):
+        joined = label_values(name, values, sum(counts), range(sum(counts)))
+        return [joined[: counts[0]], joined[counts[0] :]]
+    # The colouring takes a list with each graph's labels, in which a table's rows must be written out.
+    return [own[:] if isinstance(own, Columns) else own for own in map(in_order, values, graphs)]
+
+
+def _goes_by_name(values: Any, total: int) -> bool:
+    if is_instance(values, "pandas", "Series"):
+        return list(values.index) != list(range(total))
+    return isinstance(values, str | Mapping) or is_table(values)
 
 
 def find_root(source: Source, root: Any) -> int | None:
