@@ -176,6 +176,8 @@ def _doubt(ends: Ends, names: Sequence[str], cells: dict[int, list[str]]) -> str
             if column in ends.columns:
                 return f"column {column} seems to hold measurements"
             del values[column]
+    if len(cells) > 2 and not own and _say_the_same(ends.columns, names, cells):
+        return "they seem to be the id and the name of one thing"
     of_things = [column for column in values if column < len(names) and could_name_vertices(names[column])]
     # Two kinds of thing need not overlap at all.
     if of_things == [first, second] and two_kinds(names[first], names[second]):
@@ -217,6 +219,16 @@ def _is_rival(
         return False
     # The kind of a relation has far fewer values than the end that it would stand for.
     return overlap > _MARGIN * own or 2 * min(len(first), len(second)) < min(len(left), len(right))
+
+
+def _say_the_same(pair: tuple[int, int], names: Sequence[str], cells: dict[int, list[str]]) -> bool:
+    """Whether two columns are named X id and X name, or repeat their values only together."""
+    first, second = (cells[column] for column in pair)
+    if pair[1] < len(names):
+        left, right = (set(words_of(names[column])) for column in pair)
+        if left ^ right == {"id", "name"}:
+            return True
+    return 1 < len(set(first)) == len(set(second)) == len(set(zip(first, second, strict=True))) < len(first)
 
 
 def _is_simple(cells: dict[int, list[str]], pair: tuple[int, int]) -> bool:

@@ -41,11 +41,12 @@ _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _JOINED = re.compile(
     r"(source|src|from|target|dst|to|start|end|)(node|vertex|user|item|movie|edge|)(id|name|)"
 )
+_SHORT_FORMS = {"uid": "userid", "iid": "itemid", "mid": "movieid", "pid": "itemid"}
 _MOST_CANDIDATES = 32
 
 
 def words_of(name: str) -> list[str]:
-    words = [word.lower() for word in _WORD.findall(name[:200])]
+    words = [_SHORT_FORMS.get(word.lower(), word.lower()) for word in _WORD.findall(name[:200])]
     parts = (joined.groups() if (joined := _JOINED.fullmatch(word)) else [word] for word in words)
     return [part for word in parts for part in word if part]
 
@@ -101,6 +102,11 @@ def two_kinds(first: str, second: str) -> bool:
         {word.removesuffix("s") for word in side - _ID_WORDS - _SIDE_WORDS if not word.isdigit()}
         for side in words
     )
+    if words == ({"u"}, {"i"}):
+        return True
+    if words[1] == {"target", "id"} and words[0].isdisjoint(_SIDE_WORDS):
+        # What a user acts on is a target too.
+        right = {"target's kind"}
     if not left or not right or left == right or (left | right) & _RELATIONS:
         return False
     return bool((left | right) & _THINGS) or all(side & _ID_WORDS for side in words)

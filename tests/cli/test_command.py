@@ -122,6 +122,7 @@ def test_names_stay_text_in_a_spreadsheet(run, tmp_path):
         ("estimate nothing.csv", 1, "nothing.csv: No such file"),
         (f"estimate {os.devnull}", 1, "no edges"),
         ("cuts friends.csv -o nowhere/cuts.csv", 1, "no folder"),
+        ("cuts friends.csv -o cuts.csv.gz", 1, "not as .gz"),
         ("verify friends.csv", 1, "not a store"),
         ("precompute friends.csv friends.csv --overwrite", 1, "is a file"),
     ],
@@ -230,6 +231,13 @@ def test_labels_come_from_a_table_and_a_column(run, tmp_path):
     sgn_fast.write(graph, "same", node_attr=["C", "C", "O"])
     assert contents("store") == contents("same")
     assert "no label for 'ann'" in run("colour friends.csv --vertex-labels v.csv", 1)
+    assert "is a store" in run("colour store", 1)
+    (tmp_path / "gap.csv").write_text("name,mass\n1,12\n2,\n3,16\n")
+    assert "node_attr" in run("colour g.csv --vertex-labels gap.csv", 1)
+    (tmp_path / "gap.csv").write_text("mass,name\n12,1\n13,2\n16,3\n")
+    assert run("hash g.csv --vertex-labels gap.csv").split()[0] == sgn_fast.graph_hash(
+        graph, node_attr=[12, 13, 16]
+    )
     assert "is the input" in run("colour g.csv --vertex-labels v.csv -o v.csv --overwrite", 1)
 
 
@@ -262,6 +270,9 @@ def test_features_stream_in_pieces(run, tmp_path, monkeypatch):
         assert cause in run("features friends.csv --pairs pairs", 1)
     (tmp_path / "pairs").write_text("from,to\n")
     assert run("features friends.csv --pairs pairs").count("\n") == 1
+    (tmp_path / "r.csv").write_text("user,item\n1,1\n2,1\n2,2\n")
+    (tmp_path / "pairs").write_text("item,user\n2,1\n")
+    assert rows(run("features r.csv --bipartite --pairs pairs"))[0][:2] == ["left:1", "right:2"]
     (tmp_path / "pairs").write_text("cy,cy\n")
     assert rows(run("features friends.csv --bipartite --pairs pairs"))[0][:2] == ["left:cy", "right:cy"]
 

@@ -57,7 +57,7 @@ def run(options: Namespace) -> None:
         if not of_pairs:
             refuse_parallel_edges(graph)
         keys = (
-            _read_pairs(options, graph, request.chosen.get("bipartite", False))
+            _read_pairs(options, graph, request.chosen)
             if of_pairs
             else np.arange(graph.num_nodes, dtype=np.int32)[None]
         )
@@ -117,20 +117,26 @@ def _values(
     return pair_features(graph, keys, symmetric=symmetric, by_name=False, **settings).values
 
 
-def _read_pairs(options: Namespace, graph: Graph, two_sided: bool) -> NDArray[np.int32]:
+def _read_pairs(options: Namespace, graph: Graph, chosen: dict[str, Any]) -> NDArray[np.int32]:
     """The rows of the file of pairs, as (2, k) vertex numbers of the graph."""
 
-    def read_pairs(header: bool | None) -> Graph:
-        choices = {"header": header, "columns": options.pairs_columns, "encoding": options.encoding}
+    def read_pairs(header: bool | None, columns: Any) -> Graph:
+        choices = {"header": header, "columns": columns, "encoding": options.encoding}
         try:
             return files.read_with_choices(options.pairs, bipartite=False, **choices, **limits(options))[0]
         except FileError as error:
+            if columns != options.pairs_columns and re.search("columns (are named|cannot apply)", str(error)):
+                return read_pairs(header, None)
             if error.asks_for_header:
                 # If the first row is a header after all, its words are no vertices, which is an error below.
-                return read_pairs(False)
+                return read_pairs(False, columns)
             raise ValueError(re.sub("--(columns|header)", r"--pairs-\1", str(error))) from None
 
-    pairs = read_pairs(options.pairs_header)
+    # Columns that are named as the graph's are, in any order, mean what those do.
+    own = tuple(chosen.get("columns", ()))
+    is_named = len(set(own)) == 2 and isinstance(own[0], str)
+    pairs = read_pairs(options.pairs_header, options.pairs_columns or (own if is_named else None))
+    two_sided = chosen.get("bipartite")
     names, ids = names_or_numbers(graph), names_or_numbers(pairs)
     keys = np.empty(pairs.listing.edge_index.shape, np.int32)
     for side, ends in enumerate(pairs.listing.edge_index):

@@ -5,12 +5,10 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from .._graph import Graph
-from .._labels import vertex_labels_in_order
+from .._graph import Graph, names_or_numbers
+from .._labels import _KEY_COLUMNS, vertex_labels_in_order
 from ..files._request import Request
 from ._options import column, read_with_choices
-
-_VERTEX_COLUMNS = ("id", "vertex", "node", "vertex_id", "node_id")
 
 
 def add_labels(parser: ArgumentParser, edges: bool = True) -> None:
@@ -69,7 +67,10 @@ def _vertex_labels(path: str, graph: Graph, request: Request, options: Namespace
         names, columns, is_text = read_columns(
             path, Request(request.job, lambda *_: None, encoding=request.encoding)
         )
-        key = next((at for at, name in enumerate(names) if name.lower() in _VERTEX_COLUMNS), 0)
+        titled = [at for at, name in enumerate(names) if name.lower() in _KEY_COLUMNS]
+        # Beside an id, or after the vertices, a name is a label.
+        ids = [at for at in titled if names[at].lower() != "name"]
+        key = (ids or [at for at in titled if _names_all(graph, columns[at])] or [0])[0]
         chosen = [find_column(wanted, names, len(names)) for wanted in options.label_column or ()]
         # pandas leaves its row numbers without a name.
         chosen = chosen or [at for at, name in enumerate(names) if at != key and name]
@@ -80,6 +81,10 @@ def _vertex_labels(path: str, graph: Graph, request: Request, options: Namespace
         except ValueError as error:
             problem = str(error).replace("node_attr", "the table").partition(". To go by position")[0]
             raise ValueError(f"{problem}. It needs a header, and a row for each vertex") from None
+
+
+def _names_all(graph: Graph, ids: Any) -> bool:
+    return set(_names_like(graph, ids).to_pylist()).issuperset(names_or_numbers(graph).tolist())
 
 
 def _names_like(graph: Graph, ids: Any) -> Any:

@@ -12,6 +12,7 @@ from .. import files
 from .._checks import SEARCH_MODES
 from .._graph import Graph
 from ..files._request import FORMATS, Request
+from ..store import is_store
 
 DEFAULT_DELTA = 2
 GRAPH_HELP = "a graph's file, compressed or not; or a folder or quoted glob of its parts"
@@ -141,6 +142,8 @@ def read_with_choices(
 ) -> tuple[Graph, Request]:
     """The graph and how it was read. An empty file is most likely a failed export, so it is an error."""
     path = options.graph if path is None else path
+    if is_store(path):
+        raise ValueError(f"{path} is a store; this command needs the graph's file")
     choices = {name: getattr(options, name) for name in _READING.split()}
     graph, request = files.read_with_choices(path, edge_column=edge_column, **choices, **limits(options))
     if not graph.num_nodes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ _NOT_LEFT_ALONE = (
 ).replace(r"\d", r"\p{Nd}")
 # Spreadsheets keep 15 digits.
 _SAFE_INTEGER = "^(?:0|-?[1-9][0-9]{0,14})$"
+_OTHER_SUFFIX = r"(?i)\.(?:gz|bz2|xz|zst|zip|tsv|arrow|feather|ipc|jsonl?|xlsx?|np[yz])$"
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -118,6 +120,8 @@ class TableWriter:
 @contextmanager
 def open_table(options: Namespace) -> Iterator[TableWriter]:
     """Where a table goes: whole or not at all."""
+    if other := re.search(_OTHER_SUFFIX, options.output or ""):
+        raise ValueError(f"a table is written as CSV or Parquet, not as {other[0]}; name it .csv or .parquet")
     with open_output(options) as file:
         table = TableWriter(file, options)
         try:

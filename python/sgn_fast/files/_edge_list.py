@@ -113,7 +113,7 @@ def _check_for_counts(sides: list[Ids], layout: Layout) -> None:
     if any(side.are_text for side in sides):
         return
     first, second, *third = map(int, cells)
-    counts = (below, below / 2) if below >= 6 else (below,)
+    counts = (below, below / 2, 2 * below) if below >= 6 else (below,)
     stands_out = len(cells) != layout.width and (layout.regular or len(cells) < layout.width)
     if third and third[0] in counts and (first == second or stands_out):
         vertices = max(first, second)

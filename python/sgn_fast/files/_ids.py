@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .._buffers import as_numpy, from_texts, matches, string_buffers
+from .._buffers import as_arrow, as_numpy, from_texts, matches, string_buffers
 from .._ends import NUMBER, shown
 from .._numbering import OBJECT_BYTES, PIECE_ROWS, Names, Numbering, Piece, in_parallel
 from ._cells import SPREADSHEET_ERROR
@@ -189,6 +189,10 @@ class Ids:
 
 def as_labels(cells: Any) -> Any:
     """A column of text as numbers if it holds only those, so that it labels as it would from Parquet."""
+    if (filled := as_numpy(pc.binary_length(cells)) > 0).any() and not filled.all():
+        # An empty cell is a missing label, as a null is.
+        values = as_labels(cells.filter(as_arrow(filled)))
+        return values.take(pa.array(np.cumsum(filled) - 1, mask=~filled))
     if (integers := plain_integers(cells)) is not cells:
         return integers
     # Leading zeros mark codes, and long runs of digits would be rounded.
