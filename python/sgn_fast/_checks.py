@@ -136,7 +136,8 @@ def as_integers(name: str, values: Any) -> NDArray[np.integer[Any]]:
     for value in array.flat:
         if isinstance(value, bool) or not isinstance(value, numbers.Integral):
             culprit = next((v for v in array.flat if isinstance(v, float) and not v.is_integer()), value)
-            raise TypeError(f"{name} holds {culprit!r}, but ids must be integers")
+            hint = ". Graph takes a table of names, and its index_of numbers them" * isinstance(culprit, str)
+            raise TypeError(f"{name} holds {culprit!r}, but ids must be integers{hint}")
         if abs(int(value)) >= 2**63:
             raise ValueError(f"{name} holds {value}, but ids run from 0 to {2**31 - 2}")
     return array.astype(np.int64)

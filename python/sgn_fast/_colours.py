@@ -118,6 +118,7 @@ def graph_hash(
     Different hashes prove that graphs differ; `isomorphism_classes` settles those with equal ones.
 
     A list of graphs, a PyG data set or a batch gives a list, with each graph's hash as if it stood alone.
+    But `[]` is an edge list, and gives the one hash of the empty graph; `iter([])` is no graphs.
 
     Args:
         batch: For each vertex, the number of its graph; a PyG `Batch` brings its own. No edge may join two

@@ -45,7 +45,7 @@ class Graph:
     `threads`, `max_memory` and `progress` are as in `precompute`.
     """
 
-    # Either may be missing: a stored graph has only its rows, and a reader's rows are built on first use.
+    # Either may be missing: rows can stand for their listing, and are built from it on first use.
     _listing: Listing | None
     _rows: _native.Graph | None
     _read_names: Callable[[], Any] | None = None
@@ -211,13 +211,14 @@ class Graph:
     def __eq__(self, other: object) -> bool:
         return self.native == other.native if isinstance(other, Graph) else NotImplemented
 
+    # By identity, so that a cache never takes one graph for another that only searches see alike.
+    __hash__ = object.__hash__
+
     def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = {"names": self.names, "listing": None, "rows": None}
-        if self._listing is not None:
-            state["listing"] = self._listing._replace(names=None)._asdict()
-        if self._rows is not None:
-            state["rows"] = self._rows.ptr, self._rows.neighbours
-        return state
+        if self._listing is None:
+            return {"names": self.names, "listing": None, "rows": (self.native.ptr, self.native.neighbours)}
+        listing = self._listing._replace(names=None, num_nodes=self.num_nodes)
+        return {"names": self.names, "listing": listing._asdict(), "rows": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_names" in state:
@@ -257,12 +258,16 @@ def from_listing(listing: Listing, job: _native.Job, bytes_per_node: int) -> Gra
     return _assemble(listing, _native.Graph.from_edges(listing[0], listing[1], bytes_per_node, job))
 
 
-def without_attributes(graph: Graph) -> Graph:
-    """For a result to keep, which must not hold on to its source's features."""
-    listing = graph._listing
-    if listing is None or (listing.vertex_columns is None and listing.edge_columns is None):
-        return graph
-    return relisted(graph, Listing(*listing[:5], oriented=listing.oriented))
+def let_go_of_source(graph: Graph, job: _native.Job) -> None:
+    """Readies what `as_graph` made for a result to keep: it drops attributes, and owns its list of edges."""
+    if (listing := graph._listing) is None:
+        return
+    edge_index, num_nodes, names, directed, multigraph, _, _, oriented = listing
+    if names is None and not (directed or multigraph) and graph.native.listed_as_rows:
+        graph._listing = None
+    else:
+        kept = _own_copy(edge_index, job), num_nodes, names, directed, multigraph, None, None, oriented
+        graph._listing = tuple.__new__(Listing, kept)
 
 
 def relisted(graph: Graph, listing: Listing) -> Graph:
@@ -312,12 +317,16 @@ def _detached(listing: Listing, job: _native.Job) -> Listing:
     def read_all(columns: Any) -> Any:
         return {name: columns.get(name) for name in columns} if isinstance(columns, LazyColumns) else columns
 
-    job.count_as_used(4 * listing.edge_index.size)
     return listing._replace(
-        edge_index=np.array(listing.edge_index, np.int32, order="C"),
+        edge_index=_own_copy(listing.edge_index, job),
         vertex_columns=read_all(listing.vertex_columns),
         edge_columns=read_all(listing.edge_columns),
     )
+
+
+def _own_copy(edge_index: NDArray[np.integer[Any]], job: _native.Job) -> NDArray[np.int32]:
+    job.count_as_used(4 * edge_index.size)
+    return edge_index.astype(np.int32)
 
 
 def _renumbered(listing: Listing, names: NDArray[Any], job: _native.Job) -> Listing:

@@ -36,7 +36,8 @@ def vertex_labels_in_order(node_attr: Any, graph: Graph) -> Any:
         return node_attr
     if isinstance(node_attr, str):
         return _attribute("node_attr", node_attr, graph)
-    if isinstance(node_attr, Mapping):
+    if isinstance(node_attr, Mapping) or _is_networkx_view(node_attr):
+        node_attr = node_attr if isinstance(node_attr, Mapping) else dict(node_attr)
         return _look_up("node_attr", node_attr, names_or_numbers(graph).tolist())
     if is_instance(node_attr, "pandas", "Series"):
         return _rows_by_name(Columns([node_attr.to_numpy()], len(node_attr)), node_attr.index, graph)
@@ -47,16 +48,70 @@ def edge_labels_in_order(edge_attr: Any, graph: Graph) -> Any:
     if isinstance(edge_attr, str):
         return _attribute("edge_attr", edge_attr, graph)
     if isinstance(edge_attr, Mapping):
-        if graph.multigraph:
-            raise ValueError("edge_attr is a dict, which cannot tell parallel edges apart; pass a list")
-        edges = list(zip(*names_or_numbers(graph)[graph.listing.edge_index].tolist(), strict=True))
-        if not graph.directed:
-            edges = [edge if edge in edge_attr else edge[::-1] for edge in edges]
-        return _look_up("edge_attr", edge_attr, edges)
-    if is_table(edge_attr):
-        columns, length = _columns_of(edge_attr)
+        return _rows_by_ends(list(edge_attr), list(edge_attr.values()), graph)
+    if _is_networkx_view(edge_attr):
+        return _rows_by_ends([edge[:2] for edge in edge_attr], [edge[-1] for edge in edge_attr], graph)
+    is_series = is_instance(edge_attr, "pandas", "Series")
+    if not (is_series or is_table(edge_attr)):
+        return edge_attr
+    columns, length = ({0: edge_attr.to_numpy()}, len(edge_attr)) if is_series else _columns_of(edge_attr)
+    if getattr(getattr(edge_attr, "index", None), "nlevels", 1) > 1:
+        ends = [key[:2] for key in edge_attr.index]
+    elif keys := _end_columns(columns, graph):
+        ends = list(zip(*(as_names(columns.pop(key)).tolist() for key in keys), strict=True))
+    else:
         return Columns(list(columns.values()), length)
-    return edge_attr
+    rows = Columns(list(columns.values()), length)[:length]
+    return _rows_by_ends(ends, rows if isinstance(rows, list) else rows.tolist(), graph)
+
+
+def goes_by_name(labels: Any) -> bool:
+    """Whether these labels may carry the names of their vertices or edges."""
+    if is_instance(labels, "pandas", "Series"):
+        return not _is_row_numbers(labels.index)
+    return isinstance(labels, Mapping) or _is_networkx_view(labels) or is_table(labels)
+
+
+def _is_networkx_view(labels: Any) -> bool:
+    """Such as `graph.degree` or `graph.edges(data="bond")`, which give each name with its value."""
+    return type(labels).__module__ == "networkx.classes.reportviews"
+
+
+def _end_columns(columns: dict[Any, Any], graph: Graph) -> list[Any]:
+    """The two columns of a table of edge labels that name the edges, if it has them."""
+    from ._headers import named_ends
+
+    titles = list(columns)
+    if len(titles) < 3:
+        return []
+    if named := named_ends(list(map(str, titles))):
+        return [titles[at] for at in named]
+    # Small integers could be labels, so without such titles only other names show themselves.
+    if graph.names is None or graph.names.dtype != object:
+        return []
+    names = set(graph.names.tolist())
+    return titles[:2] if all(names.issuperset(as_names(columns[at]).tolist()) for at in titles[:2]) else []
+
+
+def _rows_by_ends(ends: list[Any], values: list[Any], graph: Graph) -> list[Any]:
+    """Each listed edge's value, where `values[i]` is for the pair of names `ends[i]`."""
+    edges = list(zip(*names_or_numbers(graph)[graph.listing.edge_index].tolist(), strict=True))
+    if ends == edges:
+        return values
+    by_ends = dict(zip(ends, values, strict=True))
+    if graph.multigraph or len(by_ends) < len(ends):
+        raise ValueError("edge_attr goes by names, which cannot tell repeats of an edge apart; pass a list")
+    if not graph.directed:
+        edges = [edge if edge in by_ends else edge[::-1] for edge in edges]
+    found = _look_up("edge_attr", by_ends, edges)
+    if graph.directed is False:
+        for edge, value in zip(edges, found, strict=True):
+            other = by_ends.get(edge[::-1], value)
+            if other is not value and not np.array_equal(
+                np.asarray(other, object), np.asarray(value, object)
+            ):
+                raise ValueError(f"edge_attr gives the undirected edge {edge} two different labels")
+    return found
 
 
 def _attribute(name: Argument, key: str, graph: Graph) -> Any:
@@ -64,6 +119,8 @@ def _attribute(name: Argument, key: str, graph: Graph) -> Any:
     listing = graph.listing
     columns = listing.vertex_columns if name == "node_attr" else listing.edge_columns
     labels = column(columns, key)
+    if labels is None and not (graph.num_nodes if name == "node_attr" else listing.edge_index.size):
+        return []
     if labels is None:
         others = ", ".join(map(repr, column_names(columns)[:20]))
         advice = f"it has {others}" if others else "pass the labels themselves"
@@ -84,7 +141,7 @@ def _look_up(name: Argument, labels: Mapping[Any, Any], keys: list[Any]) -> list
         return list(map(labels.__getitem__, keys))
     except KeyError:
         missing = next(key for key in keys if key not in labels)
-        raise ValueError(f"{name} is a dict with no label for {missing!r}") from None
+        raise ValueError(f"{name} goes by name, and has no label for {missing!r}") from None
 
 
 def _columns_of(table: Any) -> tuple[dict[Any, Any], int]:
@@ -131,6 +188,16 @@ def _key_column(columns: dict[Any, Any], graph: Graph) -> Any:
     candidates = titled if graph.names is None else list(dict.fromkeys([*titled, next(iter(columns))]))
     names = set(names_or_numbers(graph).tolist()) if candidates else set()
     found = [name for name in candidates if names.issubset(as_names(columns[name]).tolist())]
+    if (
+        found
+        and not titled
+        and _is_row_numbers(graph.names)
+        and not _is_row_numbers(as_names(columns[found[0]]))
+    ):
+        raise ValueError(
+            f"the column {found[0]!r} of node_attr could name the vertices, or be a label; "
+            'call it "id", or pass an array'
+        )
     if len(found) > 1 and as_names(columns[found[0]]).tolist() != as_names(columns[found[1]]).tolist():
         raise ValueError(
             f"either {found[0]!r} or {found[1]!r} could name the vertices in node_attr; drop one"

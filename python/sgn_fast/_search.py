@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._checks import as_roots, byte_count, search_spec
-from ._graph import Graph, as_graph, refuse_parallel_edges, without_attributes
+from ._graph import Graph, as_graph, let_go_of_source, refuse_parallel_edges
 from ._job import Progress, ProgressBar, new_job
 from ._labels import hash_vertex_labels
 from ._result import Search
@@ -36,7 +36,9 @@ def graph_to_search(
     if mode == "dfs":
         refuse_parallel_edges(graph)
     labels = None if node_attr is None else hash_vertex_labels(node_attr, graph, job)
-    return graph if graph is source else without_attributes(graph), labels
+    if graph is not source:
+        let_go_of_source(graph, job)
+    return graph, labels
 
 
 def precompute(

@@ -1,7 +1,8 @@
 """Every accepted form of graph, as a `Listing`."""
 
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 from itertools import chain
 from typing import Any
@@ -114,7 +115,14 @@ def _from_networkx(graph: Any, _: int | None, job: _native.Job) -> Listing:
 
 def _from_igraph(graph: Any, _: int | None, job: _native.Job) -> Listing:
     listing = igraph_listing([graph])
-    return listing._replace(num_nodes=graph.vcount(), names=listing.vertex_columns.get("name"))
+    # igraph lets names repeat or be missing, and they are then just an attribute.
+    names = listing.vertex_columns.get("name")
+    are_names = (
+        names is not None
+        and all(isinstance(name, Hashable) for name in names)
+        and len(set(names) - {None}) == len(names)
+    )
+    return listing._replace(num_nodes=graph.vcount(), names=names if are_names else None)
 
 
 def _from_tensor(tensor: Any, num_nodes: int | None, job: _native.Job) -> Listing:
@@ -140,6 +148,10 @@ def _from_other(source: Any, num_nodes: int | None, job: _native.Job) -> Listing
         columns = LazyColumns(lambda: getattr(source, "__dict__", ()), partial(pyg_attribute, source))
         own_count = num_nodes if source.num_nodes is None else source.num_nodes
         return Listing(as_edge_index(source.edge_index), own_count, None, False, False, columns, columns)
+    if isinstance(source, str | os.PathLike):
+        raise TypeError(f"edge_index is a {type(source).__name__}; to read a file, pass read_graph(path)")
+    if is_instance(source, "polars", "LazyFrame"):
+        raise TypeError("edge_index is a LazyFrame; pass its collect()")
     if not is_edge_array(source):
         raise TypeError(
             f"edge_index is a {type(source).__name__}, but must be a Graph; a (2, E) array, tensor or nested "

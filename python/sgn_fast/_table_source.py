@@ -15,9 +15,11 @@ from ._sources import is_instance
 def table_listing(
     source: Any, num_nodes: int | None, columns: Any, bipartite: bool | None, job: _native.Job
 ) -> Listing:
-    table, objects = (
-        _from_pandas(source) if is_instance(source, "pandas", "DataFrame") else (as_table(source), {})
-    )
+    if is_instance(source, "pandas", "DataFrame"):
+        source, columns = _with_index_as_columns(source, columns)
+        table, objects = _from_pandas(source)
+    else:
+        table, objects = as_table(source), {}
     options: dict[str, Any] = {"bipartite": bipartite, "num_nodes": num_nodes, "job": job}
     edge_index, names, ends = number_table(table, columns=columns, **options)
     if not bipartite and not objects.keys().isdisjoint(ends):
@@ -35,6 +37,23 @@ def table_listing(
 
 def as_table(source: Any) -> Any:
     return source if isinstance(source, pa.Table) else pa.table(source)
+
+
+def _with_index_as_columns(frame: Any, columns: Any) -> tuple[Any, Any]:
+    """A frame whose index has names, as `groupby` leaves it, may hold its ends there. Positions skip it."""
+    if len(frame) > 2 and len(frame) == frame.shape[1] and frame.index.equals(frame.columns):
+        if columns is None:
+            raise ValueError(
+                "the frame's rows and columns have the same names, as in an adjacency matrix. Pass that as "
+                "Graph(scipy.sparse.csr_array(frame), names=frame.index), or name its ends with columns="
+            )
+        return frame, columns
+    levels = [name for name in frame.index.names if name not in frame.columns]
+    if not levels or (levels == [None] and frame.index.nlevels == 1):
+        return frame, columns
+    if isinstance(columns, list | tuple):
+        columns = [at + len(levels) if isinstance(at, int | np.integer) and at >= 0 else at for at in columns]
+    return frame.reset_index([at for at, name in enumerate(frame.index.names) if name in levels]), columns
 
 
 def _in_order(ids: set[Any]) -> list[Any]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._graph import Graph, with_kind
 from ._label_hashes import Argument, hash_labels
-from ._labels import hash_edge_labels, hash_vertex_labels
+from ._labels import goes_by_name, hash_edge_labels, hash_vertex_labels
 from ._libraries import Joined, igraph_listing, join_networkx
 from ._listing import LazyColumns, Listing, column
 from ._sources import as_edge_index, is_instance, is_networkx, list_edges, quick_pyg_count
@@ -50,6 +50,8 @@ def join(
     def hashes(name: Argument, labels: Any, counts: NDArray[np.int64]) -> NDArray[np.int64] | None:
         if labels is None:
             return None
+        if goes_by_name(labels):
+            return _hash_each(name, [labels] * len(graphs), graphs, directed, multigraph, job)
         if isinstance(labels, str):
             joined = column(listing.vertex_columns if name == "node_attr" else listing.edge_columns, labels)
         else:

@@ -4,6 +4,7 @@ import tracemalloc
 from decimal import Decimal
 from fractions import Fraction
 
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -138,7 +139,7 @@ def test_a_large_graph_in_a_batch():
         (PATH, {"node_attr": [0, None, 1]}, TypeError, "None"),
         (PATH, {"node_attr": np.ones(3, complex)}, TypeError, "complex"),
         (PATH, {"node_attr": np.ones((3, 2, 2))}, ValueError, r"\(3, 2, 2\)"),
-        (PATH, {"node_attr": {0: 1}}, ValueError, "dict with no label for 1"),
+        (PATH, {"node_attr": {0: 1}}, ValueError, "has no label for 1"),
         (PATH, {"node_attr": "x"}, ValueError, "no such attribute"),
         (nx.path_graph("abc"), {"node_attr": "x"}, ValueError, "'a' has no such attribute"),
         ([[0, 1], [1, 0]], {"edge_attr": [0, 2]}, ValueError, r"edge \(1, 0\).*two different labels"),
@@ -198,6 +199,7 @@ ROWS = {"name": ["bob", "di", "cy", "ann"], "age": [3, 4, 1, 2]}
         dict(zip(*ROWS.values(), strict=True)),
         pd.Series(ROWS["age"], ROWS["name"]),
         pd.DataFrame(ROWS),
+        nx.MultiGraph([("bob", "ann"), ("bob", "ann"), ("bob", "cy")]).degree,
         pd.DataFrame(ROWS).set_index("name"),
         pd.DataFrame({"age": ROWS["age"]}, ROWS["name"]),
         pa.table(ROWS).select(["age", "name"]),
@@ -220,12 +222,35 @@ def test_without_names_an_index_holds_vertex_numbers():
     assert hashes_of(pd.DataFrame({"rank": [1, 0], "age": [5, 6]})) == hashes_of([[1, 5], [0, 6]])
 
 
-def test_edge_labels_by_name():
-    labels = {("ann", "cy"): "-", ("ann", "bob"): "="}
-    assert (
-        sgn_fast.colour(PEOPLE, edge_attr=labels).tolist()
-        == sgn_fast.colour(PATH, edge_attr=["-", "="]).tolist()
-    )
+BONDS = {("bob", "ann"): "=", ("ann", "cy"): "-"}
+BOND_ROWS = {"source": ["bob", "ann"], "target": ["ann", "cy"], "bond": ["=", "-"]}
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        BONDS,
+        pd.Series(BONDS),
+        pd.Series(["-", "="]),
+        pd.DataFrame(BOND_ROWS).set_index(["source", "target"]),
+        pa.table(BOND_ROWS),
+        pa.table(BOND_ROWS).rename_columns(["p", "q", "r"]),
+        nx.from_pandas_edgelist(pd.DataFrame(BOND_ROWS), edge_attr="bond").edges(data="bond"),
+    ],
+)
+def test_edge_labels_align_by_name(labels):
+    expected = sgn_fast.vertex_hash(PATH, edge_attr=["-", "="], rounds=1)
+    assert np.array_equal(sgn_fast.vertex_hash(PEOPLE, edge_attr=labels, rounds=1), expected)
+
+
+def test_the_two_directions_of_an_edge_must_agree():
+    with pytest.raises(ValueError, match="two different labels"):
+        sgn_fast.colour(PEOPLE, edge_attr=BONDS | {("ann", "bob"): "#"})
+
+
+def test_no_edges_need_no_attribute():
+    graphs = [sgn_fast.Graph(nx.empty_graph(1)), igraph.Graph(1)]
+    assert sgn_fast.graph_hash(graphs, edge_attr="bond") == [sgn_fast.graph_hash([], num_nodes=1)] * 2
 
 
 @pytest.mark.parametrize(
@@ -235,6 +260,7 @@ def test_edge_labels_by_name():
         (PEOPLE, pd.Series([1, 2, 3, 4], ["cy", "ann", "bob", "ann"]), "'ann' more than once"),
         (PEOPLE, pa.table(ROWS).slice(1), "no label for 'bob'"),
         (PEOPLE, pd.DataFrame({"age": [1, 2, 3]}), "names the vertices neither"),
+        (nx.path_graph(2), pd.DataFrame({"rank": [1, 0], "age": [5, 6]}), "could name the vertices, or be"),
         (PATH, pd.Series([1, 2, 3, 4]), "4 labels.*3 vertices"),
     ],
 )

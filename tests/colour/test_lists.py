@@ -7,6 +7,7 @@ from collections import Counter
 import igraph
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from literal_colours import as_simple, classes, label_at, literal_colours
 from sample_graphs import edges_of, rook_and_shrikhande
@@ -84,6 +85,19 @@ def test_labels_for_each_graph_or_for_all_in_turn():
 def test_bad_lists(graphs, options, error, message):
     with pytest.raises(error, match=message):
         sgn_fast.graph_hash(graphs, **options)
+
+
+def test_labels_by_name_are_looked_up_for_each_graph():
+    graphs, labels = (
+        [nx.path_graph("abc"), nx.path_graph("def")],
+        dict(zip("abcedf", [1, 2, 1, 2, 1, 1], strict=True)),
+    )
+    for form in (labels, pd.Series(labels), pd.Series(labels).rename_axis("id").reset_index()):
+        assert (
+            sgn_fast.graph_hash(graphs, node_attr=form)
+            == [sgn_fast.graph_hash(graphs[0], node_attr=[1, 2, 1])] * 2
+        )
+    assert sgn_fast.graph_hash(iter([])) == []
 
 
 def test_a_stray_id_does_not_reach_the_next_graph():

@@ -30,6 +30,7 @@ def test_members():
     assert (graph.ptr.tolist(), graph.neighbours.tolist()) == ([0, 1, 2, 4, 4], [2, 2, 0, 1])
     assert repr(graph) == "Graph(num_nodes=4, num_edges=2, directed=True)"
     assert sgn_fast.precompute(graph).graph is graph
+    assert len({graph, graph, Graph(graph, directed=False)}) == 2
     assert Graph([[0], [1]], names=["a", "b", "c"]).num_nodes == 3
 
 
@@ -103,6 +104,26 @@ def test_later_changes_to_the_source_do_not_reach_it():
     assert (sgn_fast.graph_hash(graphs), sgn_fast.graph_hash(graphs[1], edge_attr="w")) == before
 
 
+@pytest.mark.parametrize("listed", [[[0, 1, 2, 3], [1, 2, 3, 3]], [[0, 1, 1, 2], [1, 0, 2, 1]]])
+def test_a_results_graph_has_its_own_edges(listed):
+    edges = np.array(listed)
+    graph = sgn_fast.precompute(edges).graph
+    edges[:] = 1
+    for twin in (graph, pickle.loads(pickle.dumps(graph))):
+        assert (twin.edge_index.tolist(), sgn_fast.graph_hash(twin)) == (listed, sgn_fast.graph_hash(listed))
+
+
+def test_a_frames_ends_may_be_in_its_index():
+    frame = pd.DataFrame(TRIPS | {"fare": [7, 8, 9]})
+    for index in (["source", "target"], ["source"], ["day"]):
+        assert named_edges(Graph(frame.set_index(index))) == named_edges(Graph(frame))
+    assert named_edges(Graph(frame.set_index("day"), columns=(1, 0)))[0] == ("ann", "cy")
+
+
+def test_igraph_names_that_repeat_are_no_names():
+    assert Graph(igraph.Graph([(0, 1)], vertex_attrs={"name": ["C", "C"]})).names is None
+
+
 def test_a_result_does_not_keep_its_source_alive():
     source = nx.path_graph("abc")
     search, watcher = sgn_fast.precompute(source), weakref.ref(source)
@@ -153,6 +174,8 @@ def test_to_arrow():
         ([[0], [1]], {"names": {"a", "b"}}, TypeError, "names is a set"),
         (nx.path_graph(2), {"names": ["a"]}, ValueError, "1 names for 2 vertices"),
         (pa.table(TRIPS), {"names": ["ann", "cy"]}, ValueError, "'bob', which is not in names"),
+        (nx.to_pandas_adjacency(nx.path_graph(3)), {}, ValueError, "adjacency matrix"),
+        ("edges.csv", {}, TypeError, "read_graph"),
         ([[0], [1]], {"columns": (0, 1)}, TypeError, "for tables"),
         ([[0], [1]], {"directed": "yes"}, TypeError, "directed is 'yes'"),
         (pd.DataFrame({"a": [1, None], "b": ["x", 2]}), {}, ValueError, "row 1 .* has no id"),

@@ -121,6 +121,11 @@ impl PyGraph {
     }
 
     #[getter]
+    fn listed_as_rows(&self) -> bool {
+        self.0.list_facts().same_as_rows
+    }
+
+    #[getter]
     fn listed_both_ways(&self) -> bool {
         self.0.list_facts().symmetric
     }

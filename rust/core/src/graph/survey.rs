@@ -15,6 +15,8 @@ use crate::simd::with_simd;
 pub struct ListFacts {
     /// No edge is a loop.
     pub loopless: bool,
+    /// The list is the graph's arcs, in their order.
+    pub same_as_rows: bool,
     /// Every edge is listed as often backwards as forwards.
     pub symmetric: bool,
 }
@@ -91,7 +93,11 @@ impl Survey {
     }
 
     pub fn facts(&self) -> ListFacts {
-        ListFacts { loopless: !self.has_loops, symmetric: self.symmetric }
+        ListFacts {
+            loopless: !self.has_loops,
+            same_as_rows: self.sorted && self.symmetric,
+            symmetric: self.symmetric,
+        }
     }
 }
 
