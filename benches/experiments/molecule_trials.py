@@ -1,4 +1,4 @@
-"""The trials that chose the settings of molbace and molesol in `molecules`. They never score a test molecule."""
+"""The trials that chose the settings for molbace and molesol. They never score a test molecule."""
 
 import functools
 
