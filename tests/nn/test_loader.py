@@ -139,6 +139,9 @@ def test_mistakes_are_named():
     for each in (batch, batch.clone().to("cpu"), pickle.loads(pickle.dumps(batch)), copy.deepcopy(batch)):
         with pytest.raises(ValueError, match=r"pass search=batch\.search"):
             SGN(3, 8, 2, mode="dfs")(each.x, each.edge_index)
+    (whole,) = SearchLoader(data, [2, -1], batch_size=data.num_nodes)
+    with pytest.raises(ValueError, match="several layers"):
+        SGNConv(3, 3)(whole.x, whole.edge_index, search=whole.search)
     assert type(GCNConv(3, 3)(batch.x, batch.edge_index)) is torch.Tensor
     with pytest.raises(TypeError, match="a mask or ids"):
         SearchLoader(data, [2], input_nodes=torch.ones(data.num_nodes, dtype=torch.uint8))

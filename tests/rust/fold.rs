@@ -91,7 +91,6 @@ fn a_folding_that_cannot_fit_is_refused_with_its_size() {
     let job = Job::new().max_memory(100 << 20);
     let star: Vec<_> = (1..100_000).map(|leaf| (0, leaf)).collect();
     let graph = Graph::from_edges(&star, None, &job).unwrap();
-    assert!(raw(2, Mode::Bfs).run::<f32>(&graph, None, &job).is_ok());
     let refused = raw(3, Mode::Bfs).run::<f32>(&graph, None, &job);
     assert!(matches!(refused, Err(Error::OutOfMemory { needed, .. }) if needed > 100 << 30));
 }

@@ -108,7 +108,9 @@ class Sampler:
             n_id,
             edge_index,
             e_id,
-            BatchStructure(tuple(layers[::-1]), tuple(sizes[:0:-1]), edge_index.size(1)),
+            BatchStructure(
+                tuple(layers[::-1]), tuple(sizes[:0:-1]), edge_index.size(1), len(set(self.fanouts)) == 1
+            ),
         )
 
     def _join(self, neighbours: list[Rows], num_nodes: int) -> tuple[Tensor, list[Arcs]]:

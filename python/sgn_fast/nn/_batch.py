@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from ._fold import LayerTerms, describe
 from ._terms import Form, Terms
 
 
-def _keeping_class(method: Callable[..., Tensor]) -> Any:
+def _keeping_class(method: Any) -> Any:
     return lambda self, *args, **kwargs: method(self, *args, **kwargs).as_subclass(DrawnEdges)
 
 
@@ -29,6 +28,9 @@ class DrawnEdges(Tensor):
         return self.clone()
 
 
+torch.serialization.add_safe_globals([DrawnEdges])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class BatchStructure(LayerTerms):
     """The terms of each layer, first to last. A layer's outputs are the first of its inputs."""
@@ -36,6 +38,8 @@ class BatchStructure(LayerTerms):
     num_inputs: tuple[int, ...]
     """For each layer."""
     num_edges: int
+    one_fanout: bool
+    """If so, an earlier layer's terms include a later one's."""
 
     def __len__(self) -> int:
         return len(self.layers)
@@ -63,6 +67,10 @@ class BatchStructure(LayerTerms):
             )
         if num_layers not in (None, len(self)):
             raise ValueError(f"num_neighbors has {len(self)} entries, but the model has {num_layers} layers")
+        if num_layers is None and self.num_inputs.count(len(x)) > 1 and not self.one_fanout:
+            raise ValueError(
+                "several layers of this batch read that many rows: pass the i-th batch.search[i]"
+            )
         first = self.num_inputs.index(len(x)) if num_layers is None and len(x) in self.num_inputs else 0
         if (len(x), edge_index.size(-1)) != (self.num_inputs[first], self.num_edges):
             raise ValueError(
