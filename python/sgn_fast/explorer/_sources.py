@@ -1,7 +1,7 @@
 """The graphs that `draw` was given, each with its own labels and positions."""
 
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypedDict
 
 from .. import _native
@@ -9,8 +9,7 @@ from .._checks import whole_number
 from .._graph import Graph, as_graph, relisted, with_kind
 from .._job import Progress
 from .._label_hashes import Argument, Columns, label_values
-from .._labels import edge_labels_in_order, vertex_labels_in_order
-from .._sources import is_instance, is_table
+from .._labels import edge_labels_in_order, goes_by_name, vertex_labels_in_order
 from .._union import is_one_for_each
 from ._cases import Sketch
 
@@ -84,19 +83,13 @@ def _in_order(name: Argument, values: Any, graphs: list[Graph]) -> list[Any]:
         in_order, counts = edge_labels_in_order, [graph.listing.edge_index.shape[1] for graph in graphs]
     if len(graphs) == 1:
         return [in_order(values, graphs[0])]
-    if _goes_by_name(values, sum(counts)):
+    if isinstance(values, str) or goes_by_name(values):
         values = [values, values]
     elif not is_one_for_each(values, 2):
         joined = label_values(name, values, sum(counts), range(sum(counts)))
         return [joined[: counts[0]], joined[counts[0] :]]
     # The colouring takes a list with each graph's labels, in which a table's rows must be written out.
     return [own[:] if isinstance(own, Columns) else own for own in map(in_order, values, graphs)]
-
-
-def _goes_by_name(values: Any, total: int) -> bool:
-    if is_instance(values, "pandas", "Series"):
-        return list(values.index) != list(range(total))
-    return isinstance(values, str | Mapping) or is_table(values)
 
 
 def find_root(source: Source, root: Any) -> int | None:
