@@ -194,7 +194,9 @@ def _concatenate(parts: Sequence[Any], axis: int, job: _native.Job) -> tuple[Any
         return None
     try:
         lengths = _counts(map(itemgetter(axis), map(attrgetter("shape"), parts)))
-        job.ensure_memory(int(lengths.sum()) * parts[lengths.argmax()].nbytes // max(1, int(lengths.max())))
+        job.ensure_memory(
+            int(lengths.sum()) * parts[int(lengths.argmax())].nbytes // max(1, int(lengths.max()))
+        )
         concatenate = np.concatenate if isinstance(parts[0], np.ndarray) else sys.modules["torch"].cat
         return concatenate(parts, axis), lengths
     except (IndexError, MemoryError, RuntimeError, ValueError):

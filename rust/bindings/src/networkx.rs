@@ -9,6 +9,8 @@ use sgn_fast::Buffer;
 use crate::arrays::to_numpy;
 use crate::job::PyJob;
 
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
 /// Each node's number within its graph.
 enum Numbers<'py> {
     /// The nodes are the integers from 0 up to this, in order.
@@ -53,7 +55,7 @@ pub fn networkx_edges<'py>(
     multigraph: bool,
     attributes: Option<&Bound<'py, PyList>>,
     job: &PyJob,
-) -> PyResult<(Bound<'py, PyArray1<i32>>, Bound<'py, PyArray1<i64>>)> {
+) -> PyResult<(Array<'py, i32>, Array<'py, i64>)> {
     let (py, num_graphs) = (graphs.py(), graphs.len());
     let (mut ends, mut sizes) = job
         .run(py, |job| Ok((Buffer::<[u32; 2]>::empty(job), Buffer::<[u64; 2]>::zeroed(num_graphs, job)?)))?;
