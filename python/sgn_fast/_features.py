@@ -79,7 +79,8 @@ def pair_features(
         delta: The radius of each search, from 1 to 255.
         symmetric: Give (u, v) and (v, u) the same row. The cells (i, j) and (j, i), for i < j, then hold the
             lesser and the greater of the two, as `vertices_i_j_min` and `vertices_i_j_max`.
-        by_name: Whether `pairs` holds names or numbers. Needed only for integers that could be either.
+        by_name: Whether `pairs` holds names or numbers. By default a table holds names, if the graph has any.
+            Other integers that could be either are refused.
 
     The other arguments are those of `precompute`. A row depends on no other pair of the call.
     """
@@ -90,6 +91,8 @@ def pair_features(
             threads, max_memory, bar, "Pass fewer pairs at a time, lower delta, or raise max_memory."
         )
         graph = as_graph(graph, num_nodes, job)
+        if by_name is None and is_table(pairs):
+            by_name = graph.names is not None
         index = _number_pairs(_two_rows(pairs), graph, by_name)
         values = _native.pair_features(graph.native, spec, index, bool(symmetric), job)
     return Features(
@@ -115,10 +118,16 @@ def pair_columns(delta: int, symmetric: bool) -> list[str]:
 def _two_rows(pairs: Any) -> NDArray[Any]:
     """The ends as given: int64, or else Python objects."""
     if is_table(pairs):
-        pairs = [pairs[name] for name in getattr(pairs, "column_names", None) or pairs.columns]
+        columns = list(getattr(pairs, "column_names", None) or pairs.columns)
+        pairs = [pairs[name] for name in (columns[::-1] if columns == ["target", "source"] else columns)]
         if len(pairs) != 2:
             raise ValueError(f"pairs is a table of {len(pairs)} columns; select the two that hold the ends")
     if isinstance(pairs, list | tuple) and pairs and all(map(_is_sequence, pairs)):
+        if len(pairs) == 2 and all(isinstance(row, tuple) and len(row) == 2 for row in pairs):
+            raise ValueError(
+                "pairs is two tuples of two, which could be two pairs or the two rows of a (2, k) list. "
+                "Pass lists, as [sources, targets]"
+            )
         rows = [as_names(row) for row in pairs]
         if len({row.shape for row in rows}) > 1:
             raise ValueError("pairs must have shape (2, k), but its rows differ in length")
@@ -128,7 +137,9 @@ def _two_rows(pairs: Any) -> NDArray[Any]:
     elif hasattr(pairs, "__array__"):
         ends = as_names(as_array("pairs", pairs))
     else:
-        raise TypeError(f"pairs is a {type(pairs).__name__}, but must be a (2, k) array or list, or a table")
+        raise TypeError(
+            f"pairs is a {type(pairs).__name__}, but must be a table, or (2, k) as [sources, targets]"
+        )
     if ends.shape in ((0,), (0, 2)):
         return np.empty((2, 0), np.int64)
     if ends.ndim != 2 or len(ends) != 2:
@@ -156,20 +167,20 @@ def _number_pairs(ends: NDArray[Any], graph: Graph, by_name: bool | None) -> NDA
 
 
 def _are_names(ends: NDArray[Any], graph: Graph) -> bool:
-    if graph.names is None or not ends.size:
+    names = graph.names
+    if names is None or not ends.size:
         return False
     if ends.dtype == object:
         return True
-    could_be_numbers = bool(ends.min() >= 0 and ends.max() < graph.num_nodes)
-    if not could_be_numbers:
-        return graph.names.dtype != object or any(type(name) is int for name in graph.names)
-    try:
-        numbers = graph.index_of(ends)
-    except KeyError:
+    if names.dtype == object:
+        if not any(issubclass(kind, int | np.integer) for kind in set(map(type, names))):
+            return False
+    elif np.array_equal(names, np.arange(len(names))):
         return False
-    if not np.array_equal(numbers, ends):
+    # Even one id that is no name settles nothing: it may be a vertex that this graph lacks.
+    if ends.min() >= 0 and ends.max() < graph.num_nodes:
         raise ValueError(
-            "pairs holds integers that are both names and numbers of vertices, and the two differ on this "
-            "graph. Pass by_name=True if they are its names, or by_name=False if they are numbers from 0"
+            "pairs holds integers, and this graph's names are integers that differ from its vertex numbers. "
+            "Pass by_name=True if they are names, or by_name=False if they are numbers from 0"
         )
-    return False
+    return True

@@ -108,12 +108,20 @@ def test_tuples_as_names():
 
 def test_integers_that_could_be_names_or_numbers_are_never_guessed():
     graph = nx.path_graph([1, 2, 3, 4])
-    with pytest.raises(ValueError, match="by_name"):
-        sgn_fast.pair_features(graph, [[1], [3]])
+    for pairs in ([[1], [3]], [[0], [3]]):
+        with pytest.raises(ValueError, match="by_name"):
+            sgn_fast.pair_features(graph, pairs)
     assert sgn_fast.pair_features(graph, [[1], [3]], by_name=True).index.tolist() == [[0], [2]]
     assert sgn_fast.pair_features(graph, [[1], [3]], by_name=False).index.tolist() == [[1], [3]]
     assert sgn_fast.pair_features(graph, [[1], [4]]).index.tolist() == [[0], [3]]
-    assert sgn_fast.pair_features(graph, [[0], [3]]).index.tolist() == [[0], [3]]
+
+
+def test_a_table_goes_by_names():
+    graph = nx.path_graph([1, 2, 3, 5, 6, 7])
+    found = sgn_fast.pair_features(graph, pa.table({"target": [3], "source": [1]})).to_arrow()
+    assert (found["source"].to_pylist(), found["target"].to_pylist()) == ([1], [3])
+    with pytest.raises(KeyError, match="named 4"):
+        sgn_fast.pair_features(graph, pa.table({"source": [1, 2], "target": [3, 4]}))
 
 
 @pytest.mark.parametrize(
@@ -128,6 +136,7 @@ def test_integers_that_could_be_names_or_numbers_are_never_guessed():
         ([[0, 1], [2]], ValueError, "differ in length"),
         (pa.table({"a": [0], "b": [1], "label": [1]}), ValueError, "3 columns"),
         (np.ma.masked_equal([[0], [1]], 1), ValueError, "masked"),
+        ([("a", "b"), ("c", "d")], ValueError, "two tuples"),
         (None, TypeError, "NoneType"),
     ],
 )
