@@ -1,6 +1,6 @@
 """Does the runs that have no record yet, or prints the tables that the docs show.
 
-python -m benches.experiments vertices graphs --data DATA --device cuda --streams 8
+python -m benches.experiments vertices graphs --data DATA --device cuda --workers 8
 python -m benches.experiments vertices --tables
 """
 
@@ -10,7 +10,6 @@ import math
 import multiprocessing
 import sys
 import time
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from .registry import NAMES, experiment_named
@@ -38,9 +37,7 @@ def main() -> None:
         help="only every Nth run, from run I",
     )
     parser.add_argument("--device", default="cpu")
-    at_once = parser.add_mutually_exclusive_group()
-    at_once.add_argument("--workers", type=int, default=1, help="processes, of one thread each")
-    at_once.add_argument("--streams", type=int, help="runs that share a GPU and one process; at most 32")
+    parser.add_argument("--workers", type=int, default=1, help="processes, of one thread each")
     parser.add_argument("--minutes", type=float, default=math.inf, help="start no run after this long")
     options = parser.parse_args()
     if not options.tables:
@@ -70,8 +67,7 @@ def run_missing(options: argparse.Namespace) -> str | None:
         perform, data=options.data, device=options.device, deadline=started + 60 * options.minutes
     )
     # The imports ask for CUDA, which a forked child then cannot use.
-    processes = multiprocessing.get_context("spawn").Pool
-    with ThreadPool(options.streams) if options.streams else processes(options.workers) as pool:
+    with multiprocessing.get_context("spawn").Pool(options.workers) as pool:
         jobs = [(name, run) for name in options.experiments for run in missing_runs(name, options)]
         for name, run, score, seconds in filter(None, pool.imap_unordered(work, jobs)):
             if score is None:

@@ -79,7 +79,6 @@ def train(
             unread[epoch] = replayer.call(scores).clone()
         # Reading a score waits for the GPU, so several are read at once.
         if unread and (len(unread) == 10 or epoch == epochs):
-            replayer.wait()
             read = zip(unread, torch.stack(list(unread.values())).tolist(), strict=True)
             best = max([best, *(Score(at, *values) for at, values in read)], key=Score.merit)
             unread.clear()

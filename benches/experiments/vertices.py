@@ -43,20 +43,12 @@ WORD_GRID = [
     "delta=1 layers=2 norm=0 input=.8 drop=.5 wd=5e-3 mean=1 narrow=8",
     "delta=2 layers=2 norm=0 input=.5 drop=.5 wd=5e-5 mean=0 narrow=0",
     "delta=1 layers=2 norm=0 input=.5 drop=.5 wd=5e-3 mean=0 narrow=0",
-    "delta=1 layers=3 norm=1 input=.5 drop=.5 wd=5e-4 mean=1 narrow=0",
     "delta=1 layers=2 norm=0 input=.7 drop=.7 wd=5e-4 mean=0 narrow=0",
     "delta=2 layers=2 norm=0 input=.5 drop=.5 wd=5e-3 mean=0 narrow=0",
     "delta=2 layers=2 norm=0 input=.7 drop=.7 wd=5e-4 mean=0 narrow=0",
 ]
 # The sets that are scored by AUC have ten features at most, where the others have bags of words.
-AUC_GRID = [
-    "delta=1 layers=3 norm=1 input=0 drop=.2 wd=0 mean=0 narrow=0",
-    "delta=1 layers=6 norm=1 input=0 drop=.2 wd=0 mean=1 narrow=0",
-    "delta=2 layers=3 norm=1 input=0 drop=.2 wd=0 mean=1 narrow=8",
-]
-# At δ = 2, the sets that get this grid have up to 25 million pairs.
-LARGE_GRID = [settings for settings in WORD_GRID if "delta=1" in settings]
-GRIDS = dict.fromkeys(SCORED_BY_AUC, AUC_GRID) | dict.fromkeys(["squirrel", "photo", "computers"], LARGE_GRID)
+AUC_GRID = ["delta=1 layers=3 norm=1 input=0 drop=.2 wd=0 mean=0 narrow=0"]
 
 
 def model_of(run: Run, features: int, classes: int) -> torch.nn.Module:
@@ -93,7 +85,8 @@ def tables(records: Records) -> list[str]:
 
 def runs() -> Iterator[Run]:
     for place, name in itertools.product(range(len(WORD_GRID)), PUBLISHED | ON_POSTER):
-        yield from every_run([name], MODES + CONTROLS, GRIDS.get(name, WORD_GRID)[place : place + 1])
+        grid = AUC_GRID if name in SCORED_BY_AUC else WORD_GRID
+        yield from every_run([name], MODES + CONTROLS, grid[place : place + 1])
 
 
 EXPERIMENT = Experiment(list(runs()), score, tables)

@@ -1,7 +1,6 @@
-"""One run, on one core."""
+"""One run, in a process that has one core."""
 
 import functools
-import threading
 import time
 import traceback
 from pathlib import Path
@@ -9,26 +8,16 @@ from pathlib import Path
 import torch
 
 from .registry import experiment_named
-from .replay import TURN
 from .runs import Run, Score
 
 
 @functools.cache
-def set_up(device: str, _thread: int) -> None:
+def set_up(device: str) -> None:
     torch.set_num_threads(1)
     # Weight decay drives unused weights into the denormal range, where a CPU is many times slower.
     torch.set_flush_denormal(True)
     if torch.device(device).type == "cuda":
         torch.cuda.set_stream(torch.cuda.Stream(device))
-        torch.set_float32_matmul_precision("high")
-
-
-def seed(number: int, device: str) -> None:
-    if torch.device(device).type == "cuda":
-        # A recording draws from the state that it was made under, so each run gets its own.
-        generator = torch.cuda.default_generators[torch.cuda.current_device()]
-        generator.graphsafe_set_state(generator.clone_state())
-    torch.manual_seed(number)
 
 
 def perform(
@@ -39,14 +28,15 @@ def perform(
     A run that fails has no score, and stops no other.
     """
     name, run = job
-    with TURN:
-        if (started := time.time()) > deadline:
-            return None
-        set_up(device, threading.get_ident())
-        seed(run.seed, device)
-        try:
-            score = experiment_named(name).score(run, data, device)
-        except Exception:
-            traceback.print_exc()
-            score = None
+    if (started := time.time()) > deadline:
+        return None
+    set_up(device)
+    torch.manual_seed(run.seed)
+    try:
+        score = experiment_named(name).score(run, data, device)
+    except Exception:
+        traceback.print_exc()
+        score = None
+    # A finished run's recordings keep their memory until it is handed back.
+    torch.cuda.empty_cache()
     return name, run, score, time.time() - started
