@@ -233,7 +233,7 @@ def test_labels_come_from_a_table_and_a_column(run, tmp_path):
     assert "no label for 'ann'" in run("colour friends.csv --vertex-labels v.csv", 1)
     assert "is a store" in run("colour store", 1)
     (tmp_path / "gap.csv").write_text("name,mass\n1,12\n2,\n3,16\n")
-    assert "node_attr" in run("colour g.csv --vertex-labels gap.csv", 1)
+    assert "gap.csv: the row of 2 has an empty cell" in run("colour g.csv --vertex-labels gap.csv", 1)
     (tmp_path / "gap.csv").write_text("mass,name\n12,1\n13,2\n16,3\n")
     assert run("hash g.csv --vertex-labels gap.csv").split()[0] == sgn_fast.graph_hash(
         graph, node_attr=[12, 13, 16]

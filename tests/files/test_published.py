@@ -243,6 +243,15 @@ def test_tables_and_their_parts(tmp_path, write):
         read_graph(tmp_path, columns=(1, 2))
 
 
+def test_an_end_in_the_names_of_folders_is_not_replaced_by_another_column(tmp_path):
+    table = pa.table({"source": ["a", "b"], "target": ["b", "c"], "fold": [1, 2]})
+    for key in ("source", "fold"):
+        parquet.write_to_dataset(table, tmp_path / key, partition_cols=[key])
+    assert_is(read_graph(tmp_path / "fold"), "a-b b-c")
+    with pytest.raises(ValueError, match="split by 'source'"):
+        read_graph(tmp_path / "source")
+
+
 def test_parts_of_an_edge_list(tmp_path):
     texts = ["", "src,dst\n1,2\n", "src,dst\n2,3\n", "3,1\n"]
     paths = [tmp_path / f"e{number}.csv" for number in range(len(texts))]

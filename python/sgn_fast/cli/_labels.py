@@ -77,10 +77,16 @@ def _vertex_labels(path: str, graph: Graph, request: Request, options: Namespace
         table = {"id": _names_like(graph, columns[key])}
         table |= {f"label {at}": as_labels(columns[at]) if is_text else columns[at] for at in chosen}
         try:
-            return vertex_labels_in_order(pa.table(table), graph)
+            labels = vertex_labels_in_order(pa.table(table), graph)
         except ValueError as error:
             problem = str(error).replace("node_attr", "the table").partition(". To go by position")[0]
             raise ValueError(f"{problem}. It needs a header, and a row for each vertex") from None
+        # Rows for other names may have gaps.
+        for cells in (cells for cells in table.values() if cells.null_count and cells is not table["id"]):
+            without_label = set(table["id"].filter(cells.is_null()).to_pylist())
+            if lacking := [name for name in names_or_numbers(graph).tolist() if name in without_label]:
+                raise ValueError(f"the row of {lacking[0]!r} has an empty cell where a label should be")
+        return labels
 
 
 def _names_all(graph: Graph, ids: Any) -> bool:

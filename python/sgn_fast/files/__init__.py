@@ -91,7 +91,7 @@ def read_with_choices(
     """`read_graph` for the command, which also wants to know what the reader chose."""
     # These load Arrow, which `import sgn_fast` does without.
     from ._formats import read_listing
-    from ._parts import faults_of, list_parts
+    from ._parts import check_partitions, faults_of, list_parts
 
     paths = list_parts(path)
     job = new_job(threads, max_memory, ways_out=f"That is for reading {paths[0]}; raise max_memory.")
@@ -101,6 +101,8 @@ def read_with_choices(
         request = _checked(Request(job, bar, num_nodes, **options))
         with faults_of(paths[0]):
             graph = Graph._from_listing(with_kind(read_listing(paths, request), directed, multigraph))
+            if request.columns is None:
+                check_partitions(paths, request.chosen.get("columns", []))
             if num_nodes not in (None, graph.num_nodes):
                 raise ValueError(
                     f"the file gives {graph.num_nodes:,} vertices, but num_nodes is {num_nodes:,}"

@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from .._headers import is_measure, named_ends
 from ._request import FileError, HeaderQuestion, LineError, Request
 
 BLOCK_CHARS = 1 << 20
@@ -68,6 +69,21 @@ def list_parts(source: Any) -> list[str]:
             "name the file of edges, or give the parts as a list or a glob"
         )
     return list(map(str, files))
+
+
+def check_partitions(paths: list[str], ends: list[Any]) -> None:
+    """Refuses if an end may stand only in the names of folders such as `source=a`, as Hive leaves it."""
+    folders = [set(PurePath(path).parent.parts) for path in paths]
+    differing = set.union(*folders) - set.intersection(*folders)
+    if named_ends(list(map(str, ends))):
+        return
+    for key in sorted({folder.partition("=")[0] for folder in differing if "=" in folder}):
+        if not is_measure(key):
+            raise ValueError(
+                f"the folders are split by {key!r}, a column that the files lack. If it holds an end, read "
+                "them by pyarrow.dataset with partitioning='hive', and pass the table to Graph; if not, name "
+                "the ends with columns= (--columns)"
+            )
 
 
 def _is_data(path: PurePath) -> bool:
