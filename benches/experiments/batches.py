@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -17,7 +16,8 @@ from sgn_fast.nn import SGN
 from .runs import Experiment, Records, Run, Score
 from .sets import vertex_set
 from .tables import lead, markdown, spread
-from .training import accuracy
+from .training import accuracy, roc_auc
+from .vertex_training import split_of
 
 SETTINGS = {
     "photo": "steps=200 drop=.5",
@@ -34,28 +34,13 @@ def load(folder: Path, name: str, device: str) -> Data:
     return vertex_set(folder, name).to(device)
 
 
-def split_of(run: Run, folder: Path, count: int) -> list[Tensor]:
-    """The published split where there is one, and else a random 60/20/20."""
-    if run.set == "tolokers":
-        arrays = np.load(folder / "node" / "tolokers.npz")
-        return [
-            torch.tensor(np.flatnonzero(arrays[f"{part}_masks"][run.seed]))
-            for part in ("train", "val", "test")
-        ]
-    return list(torch.randperm(count).tensor_split([count * 3 // 5, count * 4 // 5]))
-
-
-def roc_auc(outputs: tuple[Tensor, Tensor]) -> Tensor:
-    logits, labels = outputs
-    scores = logits[:, 1] - logits[:, 0]
-    negatives, positives = scores[labels == 0].sort().values, scores[labels == 1]
-    below = torch.searchsorted(negatives, positives) + torch.searchsorted(negatives, positives, right=True)
-    return 50 * below.float().mean() / len(negatives)
-
-
 def score(run: Run, folder: Path, device: str) -> Score:
     data, (name, way) = load(folder, run.set, device), run.model.split()
-    training, *held_out = (part.to(device) for part in split_of(run, folder, data.num_nodes))
+    if "masks" in data:
+        training, *held_out = split_of(data, run.seed)
+    else:
+        count = data.num_nodes
+        training, *held_out = torch.randperm(count).to(device).tensor_split([count * 3 // 5, count * 4 // 5])
     steps, metric = int(run.setting("steps")), roc_auc if run.set == "tolokers" else accuracy
     model = SGN(
         data.num_features,
