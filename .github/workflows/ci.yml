@@ -41,8 +41,8 @@ jobs:
         env:
           PYTHONUTF8: "1"
         run: |
-          python -m pip install dist/*.whl hypothesis networkx pytest scipy
-          python -m pytest tests/search tests/colour tests/files tests/store/test_answers.py tests/store/test_format_1.py
+          python -m pip install dist/*.whl hypothesis igraph networkx pandas polars pytest scipy
+          python -m pytest tests/search tests/colour tests/features tests/files tests/store/test_answers.py tests/store/test_format_1.py
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}
