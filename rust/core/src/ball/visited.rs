@@ -10,9 +10,6 @@ use crate::graph::ROW_PADDING;
 use crate::simd::{LANES, Lanes, count, counting, look_up, pack, prefetch};
 use crate::{Buffer, Graph, Job, Result};
 
-/// Arcs scanned within one ball between looks at whether the job was stopped.
-const POLL_WORK: usize = 1 << 20;
-
 /// Neighbours whose ids are this far apart are unlikely to be in the cache together.
 const SCATTERED: u32 = 1 << 14;
 
@@ -160,7 +157,7 @@ impl<'a> Visited<'a> {
         self.arc_from.make_room(self.arc_count + count + LANES)?;
         self.arc_to.make_room(self.arc_count + count + LANES)?;
         self.scanned += count;
-        if self.scanned % POLL_WORK < count { self.job.poll() } else { Ok(()) }
+        self.job.poll_by_work(self.scanned, count)
     }
 
     /// The root's neighbours are all new, so they need no look-up.

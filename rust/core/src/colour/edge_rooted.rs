@@ -4,9 +4,6 @@ use super::distinct::Distinct;
 use super::hash::{Hash, Kind, heard_from};
 use crate::{Ball, Buffer, Job, Result, Subgraph};
 
-/// Arcs read between looks at whether the job was stopped.
-const POLL_WORK: usize = 1 << 20;
-
 pub(super) struct EdgeRooted<'a> {
     job: &'a Job,
     /// By entry of the ball's subgraph.
@@ -68,9 +65,7 @@ impl<'a> EdgeRooted<'a> {
             }
             std::mem::swap(&mut self.colours, &mut self.next);
             self.work += work;
-            if self.work % POLL_WORK < work {
-                self.job.poll()?;
-            }
+            self.job.poll_by_work(self.work, work)?;
         }
     }
 }

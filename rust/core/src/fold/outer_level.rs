@@ -9,8 +9,6 @@ use crate::simd::prefetch;
 use crate::{Buffer, Result};
 
 const INSIDE: u8 = u8::MAX;
-/// Arcs scanned between looks at whether the job was stopped.
-const POLL_WORK: usize = 1 << 20;
 
 /// One thread's scan. It takes 5 bytes a vertex.
 pub(super) struct OuterLevel<'a> {
@@ -147,7 +145,7 @@ impl<'a> OuterLevel<'a> {
     #[inline]
     fn count_work(&mut self, arcs: usize) -> Result<()> {
         self.work += arcs;
-        if self.work % POLL_WORK < arcs { self.context.job.poll() } else { Ok(()) }
+        self.context.job.poll_by_work(self.work, arcs)
     }
 
     /// Ends a walk over the `arcs` from `parents`. Epochs run out after 254 walks, and then every mark is

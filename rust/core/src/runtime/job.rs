@@ -106,6 +106,12 @@ impl Job {
         self.report(None)
     }
 
+    /// Polls once in about a million units of work, given their `total` and the `latest` of them.
+    #[inline(always)]
+    pub(crate) fn poll_by_work(&self, total: usize, latest: usize) -> Result<()> {
+        if total % (1 << 20) < latest { self.poll() } else { Ok(()) }
+    }
+
     pub(crate) fn report(&self, progress: Option<Progress>) -> Result<()> {
         let Some(watch) = &self.watch else { return Ok(()) };
         if !is_helper_thread() && !watch.stopped.load(Relaxed) {

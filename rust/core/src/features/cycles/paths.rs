@@ -13,9 +13,6 @@ use crate::{Buffer, Job, Result};
 /// The work of extending a path, beside one for each arc that it scans.
 pub(super) const PATH_WORK: usize = 12;
 
-/// Work between looks at whether the job was stopped.
-const POLL_WORK: usize = 1 << 20;
-
 /// How many rows ahead of a scan they are brought into the cache.
 const LOOK_AHEAD: usize = 4;
 
@@ -269,7 +266,7 @@ impl<'a> Counter<'a> {
     #[inline]
     fn add_work(&mut self, work: usize) -> Result<()> {
         self.work += work;
-        if self.work % POLL_WORK < work { self.job.poll() } else { Ok(()) }
+        self.job.poll_by_work(self.work, work)
     }
 }
 

@@ -15,9 +15,6 @@ const BATCH: usize = 1 << 22;
 /// The most pairs in a step, so that threads can share those of one anchor.
 const GROUP: usize = 256;
 
-/// Work within a step between looks at whether the job was stopped.
-const POLL_WORK: usize = 1 << 20;
-
 /// A row of 3(δ+1)² + 1 numbers for each pair (u, v). One search runs from u without v, and one from v without u.
 /// Each other vertex that they reach falls in the cell of its two distances, δ + 1 standing for "not reached".
 /// Three tables, row by row, add up 1, the product of its numbers of shortest paths, and that over its degree.
@@ -83,9 +80,7 @@ pub fn pair_features(
                 let row = &rows[(first + pair.index as usize) * width..][..width];
                 tables.write(row, pair.flipped != 0, symmetric);
                 work += width + own_work;
-                if work % POLL_WORK < width + own_work {
-                    job.poll()?;
-                }
+                job.poll_by_work(work, width + own_work)?;
             }
             Ok(work)
         })?;
