@@ -1,4 +1,4 @@
-"""Benchmarks of reading files, writing stores, Dask, the explorer and the command.
+"""Benchmarks of writing stores, Dask, the explorer and the command.
 
     python benches/pipelines.py DATA [NAME ...] [--scratch FOLDER]
 
@@ -21,9 +21,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
-import pandas
 import polars
-import pyarrow.csv
 from distributed import Client, LocalCluster
 from harness import load, peak_bytes, race, resident_bytes
 
@@ -46,29 +44,6 @@ def random_edges(num_nodes, num_edges):
 
 def write_edge_list(path, edges, separator="\t"):
     polars.DataFrame(list(edges)).write_csv(path, separator=separator, include_header=False)
-
-
-def read(data, scratch):
-    """Ten million numeric edges, beside the fastest dataframe reader and library renumbering."""
-    path = scratch / "edges.txt"
-    dense = random_edges(10**6, 10**7)
-    for name, edges, separator in [("dense ids", dense, "\t"), ("gapped ids", dense * 1_000_003 + 7, ",")]:
-        write_edge_list(path, edges, separator)
-        ours, by_polars, by_arrow, renumbering = race(
-            partial(sgn_fast.read_graph, path),
-            partial(polars.read_csv, path, separator=separator, has_header=False),
-            partial(
-                pyarrow.csv.read_csv,
-                path,
-                pyarrow.csv.ReadOptions(autogenerate_column_names=True),
-                pyarrow.csv.ParseOptions(delimiter=separator),
-            ),
-            partial(pandas.factorize, edges.ravel(), sort=True),
-        )
-        print(
-            f"{name}: read_graph {ours:.2f} s; polars {by_polars:.2f} s, Arrow {by_arrow:.2f} s, renumbering "
-            f"by pandas {renumbering:.2f} s; ratio {ours / (min(by_polars, by_arrow) + renumbering):.2f}"
-        )
 
 
 def write(data, scratch):
@@ -260,7 +235,7 @@ def scaling(data, scratch):
         )
 
 
-JOBS = [read, write, queries, large, stream, dask, worker, draw, kills, start_up, scaling]
+JOBS = [write, queries, large, stream, dask, worker, draw, kills, start_up, scaling]
 BENCHMARKS = {job.__name__: job for job in JOBS}
 
 if __name__ == "__main__":
