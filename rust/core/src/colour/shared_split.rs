@@ -26,8 +26,9 @@ pub(super) struct SharedSplit {
 }
 
 impl SharedSplit {
+    /// It takes about twice the work of the serial split, so two threads gain nothing.
     pub fn suits(num_nodes: usize, job: &Job) -> bool {
-        num_nodes >= 1 << 16 && job.thread_count() > 1
+        num_nodes >= 1 << 16 && job.thread_count() > 2
     }
 
     pub fn new(num_nodes: usize, job: &Job) -> Result<Self> {

@@ -17,7 +17,7 @@ impl Sweep {
     }
 
     /// Bfs: one sweep in order of distance. Returns the pair colours by position.
-    #[inline]
+    #[inline(always)]
     pub fn along_paths(
         &mut self,
         ball: &Ball,
