@@ -45,7 +45,7 @@ impl<'a> Colouring<'a> {
         Self { spec: Spec { max_degree, ..self.spec }, ..self }
     }
 
-    /// Starts the vertices from these labels, which [`hash_labels`] makes.
+    /// Starts the vertices from these labels, which [`hash_labels`](crate::hash_labels) makes.
     #[must_use]
     pub fn vertex_labels(self, labels: &'a [Hash]) -> Self {
         Self { labels: Some(labels), ..self }

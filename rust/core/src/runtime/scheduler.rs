@@ -40,7 +40,8 @@ pub(crate) trait StepRunner {
 
 /// Per-thread state, made when a thread first needs it and kept from one run to the next.
 pub struct PerThread<'a, W> {
-    idle: Mutex<Vec<W>>,
+    /// Boxed, since a state can be kilobytes and some runs are a microsecond.
+    idle: Mutex<Vec<Box<W>>>,
     make: Box<dyn Fn() -> Result<W> + Sync + 'a>,
 }
 
@@ -50,14 +51,14 @@ impl<'a, W: Send> PerThread<'a, W> {
     }
 
     /// Every state made so far.
-    pub fn members(&mut self) -> &mut [W] {
+    pub fn members(&mut self) -> &mut [Box<W>] {
         self.idle.get_mut().unwrap()
     }
 
     /// Lends one state to `body`. After an error the state may be half-way through a step, so it is dropped.
     pub fn lend<R>(&self, body: impl FnOnce(&mut W) -> Result<R>) -> Result<R> {
         let idle = self.idle.lock().unwrap().pop();
-        let mut member = idle.map_or_else(&self.make, Ok)?;
+        let mut member = idle.map_or_else(|| (self.make)().map(Box::new), Ok)?;
         let result = body(&mut member)?;
         self.idle.lock().unwrap().push(member);
         Ok(result)

@@ -101,7 +101,7 @@ impl<'a, S: Send> Traversal<'a, S> {
 
     /// The scratch of each thread that has taken part.
     pub fn scratches(&mut self) -> impl Iterator<Item = &mut S> {
-        self.workers.members().iter_mut().filter_map(|(_, scratch)| scratch.as_mut())
+        self.workers.members().iter_mut().filter_map(|worker| worker.1.as_mut())
     }
 
     /// Lends the vertices within δ of any of `roots`, which must be distinct. Panics when replaying.
