@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgn_fast import _native
+
 
 class Graph(NamedTuple):
     """sgn_fast takes this in place of an `edge_index`."""
@@ -129,6 +131,7 @@ def resident_bytes(field: str) -> int:
 def peak_bytes(call: Callable[[], object]) -> int:
     """How far `call` raises the resident memory of this process."""
     # Freed memory that the allocator kept would be used again unseen.
+    _native.release_freed_memory()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = resident_bytes("VmRSS")

@@ -38,6 +38,7 @@ __all__ = [
     "number_pairs",
     "pair_features",
     "read_arcs",
+    "release_freed_memory",
     "sample_batch",
     "search",
     "to_record",
@@ -107,6 +108,7 @@ class Graph:
     def neighbours(self) -> _Ids: ...
     def __eq__(self, other: object, /) -> bool: ...
 
+def release_freed_memory() -> None: ...
 def search(
     graph: Graph,
     spec: Spec,

@@ -90,6 +90,12 @@ impl PyJob {
     }
 }
 
+/// For measuring memory.
+#[pyfunction]
+pub fn release_freed_memory() {
+    sgn_fast::release_freed_memory();
+}
+
 /// Before Python 3.14, a daemon thread that wakes while the interpreter exits is ended by `pthread_exit`, which
 /// unwinds its stack. Unwinding through Rayon's frames aborts the process, so the thread hangs here instead, as
 /// later Pythons make it do.

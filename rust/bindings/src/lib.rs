@@ -30,7 +30,7 @@ mod _native {
     #[pymodule_export]
     use super::graph::PyGraph;
     #[pymodule_export]
-    use super::job::PyJob;
+    use super::job::{PyJob, release_freed_memory};
     #[pymodule_export]
     use super::names::PyNames;
     #[pymodule_export]

@@ -18,6 +18,7 @@ pub(crate) use id_table::IdTable;
 pub(crate) use job::POLL_INTERVAL;
 pub use job::{Job, Progress};
 pub(crate) use pages::Pages;
+pub use pages::release_freed_memory;
 pub(crate) use parts::{even_ranges, map_parts, map_slices, part_count, split_by_lengths};
 pub(crate) use queue::StepQueue;
 pub(crate) use scheduler::{PerThread, Plan, StepRunner};

@@ -135,6 +135,13 @@ impl Pages {
     }
 }
 
+/// Gives the freed blocks that wait for reuse, 32 MB at most, back to the system.
+pub fn release_freed_memory() {
+    if let Ok(mut freed) = FREED.try_lock() {
+        freed.clear();
+    }
+}
+
 fn capacity_for(size: usize) -> usize {
     #[cfg(target_os = "linux")]
     if size >= huge::WORTHWHILE {

@@ -71,8 +71,7 @@ impl<S: Send> Traversal<'_, S> {
         let room =
             room.checked_sub(self.job.thread_count() * self.graph.num_nodes() * size_of::<u32>())? as f64;
         // The output waits in pieces on each thread before it is joined, and those grow by half at a time.
-        let with_pieces =
-            |output: f64| 1.1 * output + 1.5 * output.min(4e6 * self.job.thread_count() as f64);
+        let with_pieces = |output: f64| 1.1 * output + 1.5 * output.min(4e6 * self.job.thread_count() as f64);
         let fits = |cap: u32| {
             let capped =
                 Traversal::<()>::new(self.graph, Spec { max_degree: Some(cap), ..self.spec }, self.job)?;
