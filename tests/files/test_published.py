@@ -312,3 +312,11 @@ def test_pickles_from_0_1_open():
     assert_is(named, "ann-bob bob-cy")
     for graph in numbered:
         assert_is(graph, "1-2 3 4")
+
+
+def test_a_zip_of_a_later_version_is_refused_clearly(tmp_path):
+    data = bytearray(zipped({"edges.txt": "1 2\n"}))
+    data[data.index(b"PK\x01\x02") + 6] = 211
+    (tmp_path / "edges.zip").write_bytes(data)
+    with pytest.raises(ValueError, match="unpack this zip archive first"):
+        read_graph(tmp_path / "edges.zip")

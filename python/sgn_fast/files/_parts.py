@@ -98,14 +98,13 @@ class Part:
         self.bytes = self._file = stack.enter_context(open(path, "rb"))  # noqa: SIM115
         self.start, name = self._file.peek(512)[:512], path
         if self.start.startswith(b"PK\x03\x04"):
-            archive = stack.enter_context(zipfile.ZipFile(self._file))
+            with _unsupported_zip():
+                archive = stack.enter_context(zipfile.ZipFile(self._file))
             names = [name for name in archive.namelist() if name[-1:] != "/" and _is_data(PurePath(name))]
             if len(names) == 1 and not names[0].endswith(".npy") and not path.endswith(".xlsx"):
                 name = names[0]
-                try:
+                with _unsupported_zip():
                     self._continue_with(archive.open(name))
-                except RuntimeError as error:
-                    raise ValueError(f"unpack this zip archive first ({error})") from None
         for magic, decompress in _DECOMPRESSORS.items():
             if re.match(magic, self.start):
                 self._continue_with(decompress(self.bytes))
@@ -213,3 +212,12 @@ def faults_of(path: str) -> Iterator[None]:
         raise FileError(f"{path}: the file is damaged or cut short ({error})") from None
     except ValueError as error:
         raise FileError(f"{path}: {error}", isinstance(error, HeaderQuestion)) from None
+
+
+@contextmanager
+def _unsupported_zip() -> Iterator[None]:
+    """zipfile raises kinds of `RuntimeError` for a password, and for a version or method that it lacks."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise ValueError(f"unpack this zip archive first ({error})") from None
